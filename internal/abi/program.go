@@ -1,0 +1,155 @@
+package abi
+
+import "encoding/binary"
+
+// Entry is the name of the entry point in all emitted code.
+const Entry = "weft_kernel"
+
+// Program is one variant of a kernel, compiled for one target.
+type Program struct {
+	Kernel string
+	Code   []byte // SPIR-V words in little-endian order, or PTX text
+
+	// Group is the shape that the kernel sees. The hardware's group is always one
+	// row of GroupItems threads, so that subgroups fall the same way everywhere.
+	Group [3]int
+	// Cooperative kernels use barriers, shared memory or subgroups, and so run
+	// whole groups only.
+	Cooperative bool
+	// SubgroupSize is what the kernel sees: it divides GroupItems.
+	SubgroupSize int
+	// UsesSubgroups means that the code counts on Target.SubgroupSize.
+	UsesSubgroups bool
+	// Spins means that some loop waits on an atomic.
+	Spins bool
+
+	Params []Access // one for each parameter after the gpu.Item
+
+	// Args is passed with each launch: as push constants, or as the one parameter
+	// of the PTX entry. Code with an empty Args has no such parameter.
+	Args Layout
+	// Spill holds what Args cannot. If it is not empty, the runtime puts it in
+	// device memory that lasts until the launch ends.
+	Spill Layout
+	// Tables is constant data. If it is not empty, the runtime puts it in device
+	// memory that lasts as long as the program.
+	Tables []byte
+
+	Sites  []Site  // where it can fault
+	Prints []Print // where it calls gpu.Printf
+}
+
+// GroupItems is the number of items in a group.
+func (p *Program) GroupItems() int { return p.Group[0] * p.Group[1] * p.Group[2] }
+
+// Reports tells whether launches need a Status.
+func (p *Program) Reports() bool { return len(p.Sites) > 0 || len(p.Prints) > 0 }
+
+// Access says what a kernel may do to the memory of one parameter.
+type Access struct {
+	Reads, Writes bool
+	// Steers means that its contents decide which barriers or subgroup operations
+	// are reached, so it must not overlap anything that the launch writes.
+	Steers bool
+}
+
+// Layout is a block of arguments.
+type Layout struct {
+	Size  int // a multiple of 8
+	Slots []Slot
+}
+
+// Slot is one value in a Layout.
+type Slot struct {
+	Input
+	At, Size int
+}
+
+// Input names a value that the host supplies.
+type Input struct {
+	Source Source
+	Index  int // the parameter, or the axis
+	Offset int // for ParamBytes: where in Arg.Bytes
+}
+
+// Source is the kind of an Input.
+type Source uint8
+
+// The sources.
+const (
+	ParamBytes Source = iota
+	ParamAddress
+	ParamLen
+	PieceStart // the position of the piece's first item
+	PieceSize  // its items along an axis, under 2^31
+	PieceGroup // the number of its first group
+	GridSize
+	StatusAddress
+	LaunchTag
+	SpillAddress
+	TablesAddress
+	Two // the number 2, which a driver's compiler cannot see
+)
+
+// Arg is the value of one parameter.
+type Arg struct {
+	Address uint64 // of a slice's or view's first element; valid memory even if Len is 0
+	Len     int    // in elements
+	Bytes   []byte // a value in Go's layout; for a view, its Box
+}
+
+// Box is a half-open range of positions; axis 0 varies fastest.
+type Box struct{ Min, Max [3]int }
+
+// Launch holds everything that a Layout can ask for.
+type Launch struct {
+	Args  []Arg // one for each parameter after the gpu.Item
+	Grid  Box
+	Piece Piece
+	Tag   uint32 // comes back in Report and with each print
+
+	Status, Spill, Tables uint64 // device addresses
+}
+
+// Pack fills dst, which is l.Size bytes long. A Spill never depends on the Piece.
+func (l *Layout) Pack(dst []byte, in *Launch) {
+	for _, s := range l.Slots {
+		out := dst[s.At : s.At+s.Size]
+		switch {
+		case s.Source == ParamBytes:
+			copy(out, in.Args[s.Index].Bytes[s.Offset:])
+		case s.Size == 4:
+			binary.LittleEndian.PutUint32(out, uint32(in.number(s.Input)))
+		default:
+			binary.LittleEndian.PutUint64(out, in.number(s.Input))
+		}
+	}
+}
+
+func (l *Launch) number(in Input) uint64 {
+	switch i := in.Index; in.Source {
+	case ParamAddress:
+		return l.Args[i].Address
+	case ParamLen:
+		return uint64(l.Args[i].Len)
+	case PieceStart:
+		return uint64(l.Piece.Start[i])
+	case PieceSize:
+		return uint64(l.Piece.Size[i])
+	case PieceGroup:
+		return uint64(l.Piece.FirstGroup[i])
+	case GridSize:
+		return uint64(l.Grid.Max[i] - l.Grid.Min[i])
+	case StatusAddress:
+		return l.Status
+	case LaunchTag:
+		return uint64(l.Tag)
+	case SpillAddress:
+		return l.Spill
+	case TablesAddress:
+		return l.Tables
+	case Two:
+		return 2
+	}
+	panic("abi: unknown source")
+}

@@ -1,0 +1,82 @@
+// Package abi is the contract between the compiler and the runtime: what a
+// device offers, what a compiled kernel needs, how its arguments are laid out
+// and how it reports back. It is private to one build of Weft and is never
+// stored.
+package abi
+
+// Format is the kind of code that a device runs.
+type Format uint8
+
+// The formats.
+const (
+	Native Format = iota // the user's own Go function; no code is emitted
+	PTX
+	SPIRV
+)
+
+// Target describes a device to the compiler. It is comparable. A Vulkan driver
+// enables every feature that it reports here.
+type Target struct {
+	Format Format
+	SM     int // PTX only: the compute capability, such as 90
+
+	MaxGroupItems  int
+	MaxSharedBytes int
+	MaxArgBytes    int // push constants or kernel parameters
+
+	// SubgroupSize is the hardware's, a power of two up to 64, or 0 if the device
+	// cannot shuffle and ballot at one fixed size.
+	SubgroupSize int
+
+	Float64        bool
+	Bytes          bool // 8- and 16-bit integers, in shaders and in buffers
+	Atomic64       bool // on buffers
+	SharedAtomic64 bool
+	AtomicAddF32   bool // on buffers
+	MemoryModel    bool // SPIR-V only: the Vulkan memory model, with device scope
+	FusedFMA       bool // the fma instruction is known to round once
+
+	Controls32, Controls64 FloatControls // SPIR-V only
+
+	// LoopLimit is the number of loop iterations after which the driver silently
+	// abandons an item's loops, or 0 if it may never do so.
+	LoopLimit int
+}
+
+// FloatControls lists the execution modes that a device accepts for one width.
+type FloatControls struct {
+	KeepSpecials   bool // NaN, infinities and signed zero
+	KeepSubnormals bool
+	RoundToEven    bool
+}
+
+// CPU is the target of kernels that run as ordinary Go. Its subgroups match
+// those of most GPUs, so that a debugging session sees what the GPU does.
+func CPU() Target {
+	t := CUDA(0)
+	t.Format = Native
+	t.MaxSharedBytes = 1 << 30
+	return t
+}
+
+// CUDA is the target of an NVIDIA card with the given compute capability.
+func CUDA(sm int) Target {
+	return Target{
+		Format: PTX, SM: sm,
+		MaxGroupItems: 1024, MaxSharedBytes: 48 << 10, MaxArgBytes: 4096, SubgroupSize: 32,
+		Float64: true, Bytes: true, Atomic64: true, SharedAtomic64: true, AtomicAddF32: true, FusedFMA: true,
+	}
+}
+
+// Vulkan is a typical desktop device, for showing and checking code where no
+// device is at hand.
+func Vulkan() Target {
+	t := CUDA(0)
+	t.Format = SPIRV
+	t.MaxArgBytes = 128
+	t.MemoryModel = true
+	t.FusedFMA = false
+	t.Controls32 = FloatControls{KeepSpecials: true, KeepSubnormals: true, RoundToEven: true}
+	t.Controls64 = t.Controls32
+	return t
+}

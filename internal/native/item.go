@@ -1,0 +1,130 @@
+// Package native is what package gpu stands on when a kernel runs as ordinary
+// Go. On a GPU the compiler puts instructions in place of its functions.
+package native
+
+import (
+	"unsafe"
+
+	"github.com/weft-gpu/weft/internal/abi"
+)
+
+// Row is a run of items along X that one call of a generated loop executes.
+type Row struct {
+	Lo, Hi int // the items' X, half-open
+	Y, Z   int
+	At     int // the X of the item now running, for faults
+
+	*Launch
+	Peers Peers // nil unless the kernel is cooperative, when a Row is one item
+}
+
+// Launch is what all of a launch's rows share.
+type Launch struct {
+	Grid         abi.Box
+	Group        [3]int
+	SubgroupSize int
+	Args         []Arg // one for each parameter after the gpu.Item
+}
+
+// Arg is the value of one parameter.
+type Arg struct {
+	Data unsafe.Pointer // a value, or the first element of a slice or view
+	Len  int            // in elements
+	Box  abi.Box        // of a view
+	Func any
+}
+
+// Peers is one item's link to its group. Subgroups are consecutive runs of
+// Launch.SubgroupSize items, with X varying fastest.
+type Peers interface {
+	// Barrier waits for the whole group.
+	Barrier()
+	// Broadcast waits for the whole group and returns its first item's bits.
+	Broadcast(bits uint64) uint64
+	// Shuffle waits for the subgroup and returns the bits that lane offered.
+	Shuffle(bits uint64, lane int) uint64
+	// Ballot waits for the subgroup and returns a bit for each lane that said yes.
+	Ballot(yes bool) uint64
+	// Shared returns, on each item's nth call, the group's nth variable, which
+	// create makes.
+	Shared(create func() any) any
+}
+
+// Item is two words, so that it travels in registers.
+type Item struct {
+	x   int
+	row *Row
+}
+
+// Item starts the item at x.
+func (r *Row) Item(x int) Item {
+	r.At = x
+	return Item{x, r}
+}
+
+// Position is the item's place in the grid along an axis.
+func (it Item) Position(axis int) int {
+	switch axis {
+	case 0:
+		return it.x
+	case 1:
+		return it.row.Y
+	}
+	return it.row.Z
+}
+
+// Local is its place in its group.
+func (it Item) Local(axis int) int { return it.fromStart(axis) % it.row.Group[axis] }
+
+// Group is its group's place among the groups.
+func (it Item) Group(axis int) int { return it.fromStart(axis) / it.row.Group[axis] }
+
+func (it Item) fromStart(axis int) int { return it.Position(axis) - it.row.Grid.Min[axis] }
+
+// GroupSize is the extent of a group.
+func (it Item) GroupSize(axis int) int { return it.row.Group[axis] }
+
+// GridSize is the extent of the grid.
+func (it Item) GridSize(axis int) int { return it.row.Grid.Max[axis] - it.row.Grid.Min[axis] }
+
+// LocalIndex numbers a group's items, with X varying fastest.
+func (it Item) LocalIndex() int {
+	return it.Local(0) + it.GroupSize(0)*(it.Local(1)+it.GroupSize(1)*it.Local(2))
+}
+
+// SubgroupSize is the number of items in a subgroup.
+func (it Item) SubgroupSize() int { return it.row.SubgroupSize }
+
+// Subgroup numbers a group's subgroups.
+func (it Item) Subgroup() int { return it.LocalIndex() / it.SubgroupSize() }
+
+// Barrier waits for the group.
+func (it Item) Barrier() { it.row.Peers.Barrier() }
+
+// Ballot collects a bit from each item of the subgroup.
+func (it Item) Ballot(yes bool) uint64 { return it.row.Peers.Ballot(yes) }
+
+// Shuffle returns the v of a lane, which is below SubgroupSize.
+// T is at most 8 bytes long.
+func Shuffle[T any](it Item, v T, lane int) T {
+	return fromBits[T](it.row.Peers.Shuffle(toBits(v), lane))
+}
+
+// Broadcast returns the v of the group's first item. T is at most 8 bytes long.
+func Broadcast[T any](it Item, v T) T { return fromBits[T](it.row.Peers.Broadcast(toBits(v))) }
+
+// SameInSubgroup returns v, and promises the compiler that the whole subgroup
+// holds the same value, even if some of its items have faulted.
+func SameInSubgroup[T any](v T) T { return v }
+
+// Shared returns the group's next variable.
+func Shared[T any](it Item) *T {
+	return it.row.Peers.Shared(func() any { return new(T) }).(*T)
+}
+
+func toBits[T any](v T) (bits uint64) {
+	*(*T)(unsafe.Pointer(&bits)) = v
+	return bits
+}
+
+func fromBits[T any](bits uint64) T { return *(*T)(unsafe.Pointer(&bits)) }
