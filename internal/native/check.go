@@ -26,6 +26,3 @@ func Element[T any](s []T, i int) *T { return &s[i] }
 
 // Address orders elements that may overlap.
 func Address[T any](p *T) uint64 { return uint64(uintptr(unsafe.Pointer(p))) }
-
-// Reinterpret views a number in memory as another of the same size.
-func Reinterpret[To, From any](p *From) *To { return (*To)(unsafe.Pointer(p)) }
