@@ -1,0 +1,76 @@
+package vulkan
+
+import (
+	"unsafe"
+
+	"github.com/weft-gpu/weft/internal/driver/vulkan/vk"
+)
+
+// features is what a device offers, or what is asked of it.
+type features struct {
+	core          vk.PhysicalDeviceFeatures2
+	address       vk.PhysicalDeviceBufferDeviceAddressFeatures
+	narrowTypes   vk.PhysicalDeviceShaderFloat16Int8Features
+	storage8      vk.PhysicalDevice8BitStorageFeatures
+	storage16     vk.PhysicalDevice16BitStorageFeatures
+	atomic64      vk.PhysicalDeviceShaderAtomicInt64Features
+	atomicFloat   vk.PhysicalDeviceShaderAtomicFloatFeaturesEXT
+	memoryModel   vk.PhysicalDeviceVulkanMemoryModelFeatures
+	subgroupTypes vk.PhysicalDeviceShaderSubgroupExtendedTypesFeatures
+	sizeControl   vk.PhysicalDeviceSubgroupSizeControlFeatures
+}
+
+// chain links those of f's structs that p knows.
+func (f *features) chain(p *physicalDevice) *vk.PhysicalDeviceFeatures2 {
+	links := []unsafe.Pointer{
+		typed(&f.core.SType, vk.StructureTypePhysicalDeviceFeatures2),
+		typed(&f.address.SType, vk.StructureTypePhysicalDeviceBufferDeviceAddressFeatures),
+		typed(&f.narrowTypes.SType, vk.StructureTypePhysicalDeviceShaderFloat16Int8Features),
+		typed(&f.storage8.SType, vk.StructureTypePhysicalDevice8bitStorageFeatures),
+		typed(&f.storage16.SType, vk.StructureTypePhysicalDevice16bitStorageFeatures),
+		typed(&f.atomic64.SType, vk.StructureTypePhysicalDeviceShaderAtomicInt64Features),
+		typed(&f.memoryModel.SType, vk.StructureTypePhysicalDeviceVulkanMemoryModelFeatures),
+		typed(&f.subgroupTypes.SType, vk.StructureTypePhysicalDeviceShaderSubgroupExtendedTypesFeatures),
+	}
+	if p.extensions[vk.EXTShaderAtomicFloatExtensionName] {
+		links = append(links, typed(&f.atomicFloat.SType, vk.StructureTypePhysicalDeviceShaderAtomicFloatFeaturesEXT))
+	}
+	if p.hasSizeControl() {
+		links = append(links, typed(&f.sizeControl.SType, vk.StructureTypePhysicalDeviceSubgroupSizeControlFeatures))
+	}
+	return (*vk.PhysicalDeviceFeatures2)(vk.Chain(links...))
+}
+
+// enabledFeatures follows the target and not the device, so that the validation
+// layer holds the compiler to what it was told.
+func (p *physicalDevice) enabledFeatures() *features {
+	t, f := p.target(), new(features)
+	f.address.BufferDeviceAddress = vk.True
+	f.core.Features.ShaderInt64 = vk.True
+	f.core.Features.ShaderFloat64 = vk.Bool(t.Float64)
+	f.core.Features.ShaderInt16 = vk.Bool(t.Bytes)
+	f.narrowTypes.ShaderInt8 = vk.Bool(t.Bytes)
+	f.storage8.StorageBuffer8BitAccess = vk.Bool(t.Bytes)
+	f.storage16.StorageBuffer16BitAccess = vk.Bool(t.Bytes)
+	f.atomic64.ShaderBufferInt64Atomics = vk.Bool(t.Atomic64)
+	f.atomic64.ShaderSharedInt64Atomics = vk.Bool(t.SharedAtomic64)
+	f.atomicFloat.ShaderBufferFloat32AtomicAdd = vk.Bool(t.AtomicAddF32)
+	f.memoryModel.VulkanMemoryModel = vk.Bool(t.MemoryModel)
+	f.memoryModel.VulkanMemoryModelDeviceScope = vk.Bool(t.MemoryModel)
+	f.subgroupTypes.ShaderSubgroupExtendedTypes = vk.Bool(t.SubgroupSize != 0)
+	s := p.subgroups()
+	f.sizeControl.SubgroupSizeControl = vk.Bool(s.pinned)
+	f.sizeControl.ComputeFullSubgroups = vk.Bool(s.full)
+	return f
+}
+
+func (p *physicalDevice) enabledExtensions() []string {
+	var names []string
+	if p.extensions[vk.EXTShaderAtomicFloatExtensionName] {
+		names = append(names, vk.EXTShaderAtomicFloatExtensionName)
+	}
+	if p.hasSizeControl() && p.version() < vulkan13 {
+		names = append(names, vk.EXTSubgroupSizeControlExtensionName)
+	}
+	return names
+}

@@ -1,0 +1,44 @@
+package vk
+
+import (
+	"fmt"
+	"os/exec"
+	"reflect"
+	"strings"
+	"testing"
+)
+
+func TestBindingsMatchTheCHeaders(t *testing.T) {
+	const prelude = "#include <stddef.h>\n#include <vulkan/vulkan_core.h>\n"
+	if out, err := compileC(prelude); err != nil {
+		t.Skipf("no C compiler with the Vulkan headers: %v\n%s", err, out)
+	}
+	var src strings.Builder
+	assert := func(expression string, want any) {
+		fmt.Fprintf(&src, "_Static_assert(%[1]s == %[2]d, \"Go has %[2]d for %[1]s\");\n", expression, want)
+	}
+	for name, value := range boundConstants {
+		assert(name, value)
+	}
+	for name, value := range boundStructs {
+		s := reflect.TypeOf(value)
+		assert("sizeof("+name+")", s.Size())
+		assert("_Alignof("+name+")", s.Align())
+		for field := range s.Fields() {
+			if field.IsExported() {
+				member := strings.ToLower(field.Name[:1]) + field.Name[1:]
+				assert("offsetof("+name+", "+member+")", field.Offset)
+				assert("sizeof((("+name+"*)0)->"+member+")", field.Type.Size())
+			}
+		}
+	}
+	if out, err := compileC(prelude + src.String()); err != nil {
+		t.Errorf("%v\n%s", err, out)
+	}
+}
+
+func compileC(src string) ([]byte, error) {
+	cc := exec.Command("cc", "-fsyntax-only", "-xc", "-")
+	cc.Stdin = strings.NewReader(src)
+	return cc.CombinedOutput()
+}
