@@ -2,4 +2,320 @@
 
 package spv
 
-const ()
+const (
+	AddressingModelPhysicalStorageBuffer64   = 5348
+	BuiltInLocalInvocationId                 = 27
+	BuiltInWorkgroupId                       = 26
+	CapabilityAtomicFloat32AddEXT            = 6033
+	CapabilityDenormPreserve                 = 4464
+	CapabilityFloat64                        = 10
+	CapabilityGroupNonUniformBallot          = 64
+	CapabilityGroupNonUniformShuffle         = 65
+	CapabilityInt16                          = 22
+	CapabilityInt64                          = 11
+	CapabilityInt64Atomics                   = 12
+	CapabilityInt8                           = 39
+	CapabilityPhysicalStorageBufferAddresses = 5347
+	CapabilityRoundingModeRTE                = 4467
+	CapabilityShader                         = 1
+	CapabilitySignedZeroInfNanPreserve       = 4466
+	CapabilityStorageBuffer16BitAccess       = 4433
+	CapabilityStorageBuffer8BitAccess        = 4448
+	CapabilityVulkanMemoryModel              = 5345
+	CapabilityVulkanMemoryModelDeviceScope   = 5346
+	DecorationBlock                          = 2
+	DecorationBuiltIn                        = 11
+	DecorationNoContraction                  = 42
+	DecorationOffset                         = 35
+	ExecutionModeDenormPreserve              = 4459
+	ExecutionModeLocalSize                   = 17
+	ExecutionModeRoundingModeRTE             = 4462
+	ExecutionModeSignedZeroInfNanPreserve    = 4461
+	ExecutionModelGLCompute                  = 5
+	GLSLCeil                                 = 9
+	GLSLCos                                  = 14
+	GLSLExp2                                 = 29
+	GLSLFAbs                                 = 4
+	GLSLFindUMsb                             = 75
+	GLSLFloor                                = 8
+	GLSLFma                                  = 50
+	GLSLInverseSqrt                          = 32
+	GLSLLog2                                 = 30
+	GLSLRoundEven                            = 2
+	GLSLSMax                                 = 42
+	GLSLSMin                                 = 39
+	GLSLSin                                  = 13
+	GLSLSqrt                                 = 31
+	GLSLTrunc                                = 3
+	GLSLUMax                                 = 41
+	GLSLUMin                                 = 38
+	MemoryAccessAligned                      = 0x0002
+	MemoryAccessNonPrivatePointer            = 0x0020
+	MemoryAccessVolatile                     = 0x0001
+	MemoryModelGLSL450                       = 1
+	MemoryModelVulkan                        = 3
+	MemorySemanticsAcquireRelease            = 0x0008
+	MemorySemanticsMakeAvailable             = 0x2000
+	MemorySemanticsMakeVisible               = 0x4000
+	MemorySemanticsUniformMemory             = 0x0040
+	MemorySemanticsWorkgroupMemory           = 0x0100
+	OpAccessChain                            = 65
+	OpAtomicAnd                              = 240
+	OpAtomicCompareExchange                  = 230
+	OpAtomicExchange                         = 229
+	OpAtomicFAddEXT                          = 6035
+	OpAtomicIAdd                             = 234
+	OpAtomicLoad                             = 227
+	OpAtomicOr                               = 241
+	OpAtomicSMax                             = 238
+	OpAtomicSMin                             = 236
+	OpAtomicStore                            = 228
+	OpAtomicUMax                             = 239
+	OpAtomicUMin                             = 237
+	OpBitCount                               = 205
+	OpBitReverse                             = 204
+	OpBitcast                                = 124
+	OpBitwiseAnd                             = 199
+	OpBitwiseOr                              = 197
+	OpBitwiseXor                             = 198
+	OpBranch                                 = 249
+	OpBranchConditional                      = 250
+	OpCapability                             = 17
+	OpCompositeExtract                       = 81
+	OpConstant                               = 43
+	OpConstantFalse                          = 42
+	OpConstantTrue                           = 41
+	OpControlBarrier                         = 224
+	OpConvertFToS                            = 110
+	OpConvertFToU                            = 109
+	OpConvertSToF                            = 111
+	OpConvertUToF                            = 112
+	OpConvertUToPtr                          = 120
+	OpDecorate                               = 71
+	OpEntryPoint                             = 15
+	OpExecutionMode                          = 16
+	OpExtInst                                = 12
+	OpExtInstImport                          = 11
+	OpExtension                              = 10
+	OpFAdd                                   = 129
+	OpFConvert                               = 115
+	OpFDiv                                   = 136
+	OpFMul                                   = 133
+	OpFNegate                                = 127
+	OpFOrdEqual                              = 180
+	OpFOrdLessThan                           = 184
+	OpFOrdLessThanEqual                      = 188
+	OpFSub                                   = 131
+	OpFunction                               = 54
+	OpFunctionEnd                            = 56
+	OpGroupNonUniformBallot                  = 339
+	OpGroupNonUniformShuffle                 = 345
+	OpIAdd                                   = 128
+	OpIEqual                                 = 170
+	OpIMul                                   = 132
+	OpISub                                   = 130
+	OpLabel                                  = 248
+	OpLoad                                   = 61
+	OpLogicalAnd                             = 167
+	OpLogicalNot                             = 168
+	OpLogicalNotEqual                        = 165
+	OpLogicalOr                              = 166
+	OpLoopMerge                              = 246
+	OpMemberDecorate                         = 72
+	OpMemoryBarrier                          = 225
+	OpMemoryModel                            = 14
+	OpName                                   = 5
+	OpReturn                                 = 253
+	OpSConvert                               = 114
+	OpSDiv                                   = 135
+	OpSLessThan                              = 177
+	OpSelect                                 = 169
+	OpSelectionMerge                         = 247
+	OpShiftLeftLogical                       = 196
+	OpShiftRightArithmetic                   = 195
+	OpShiftRightLogical                      = 194
+	OpStore                                  = 62
+	OpSwitch                                 = 251
+	OpTypeArray                              = 28
+	OpTypeBool                               = 20
+	OpTypeFloat                              = 22
+	OpTypeFunction                           = 33
+	OpTypeInt                                = 21
+	OpTypePointer                            = 32
+	OpTypeStruct                             = 30
+	OpTypeVector                             = 23
+	OpTypeVoid                               = 19
+	OpUConvert                               = 113
+	OpUDiv                                   = 134
+	OpULessThan                              = 176
+	OpUMod                                   = 137
+	OpVariable                               = 59
+	OpVectorShuffle                          = 79
+	ScopeDevice                              = 1
+	ScopeSubgroup                            = 3
+	ScopeWorkgroup                           = 2
+	StorageClassFunction                     = 7
+	StorageClassInput                        = 1
+	StorageClassPhysicalStorageBuffer        = 5349
+	StorageClassPushConstant                 = 9
+	StorageClassWorkgroup                    = 4
+)
+
+var spellings = map[key]Spelling{
+	{"AddressingModel", AddressingModelPhysicalStorageBuffer64}: {"PhysicalStorageBuffer64", ""},
+	{"BuiltIn", BuiltInLocalInvocationId}:                       {"LocalInvocationId", ""},
+	{"BuiltIn", BuiltInWorkgroupId}:                             {"WorkgroupId", ""},
+	{"Capability", CapabilityAtomicFloat32AddEXT}:               {"AtomicFloat32AddEXT", ""},
+	{"Capability", CapabilityDenormPreserve}:                    {"DenormPreserve", ""},
+	{"Capability", CapabilityFloat64}:                           {"Float64", ""},
+	{"Capability", CapabilityGroupNonUniformBallot}:             {"GroupNonUniformBallot", ""},
+	{"Capability", CapabilityGroupNonUniformShuffle}:            {"GroupNonUniformShuffle", ""},
+	{"Capability", CapabilityInt16}:                             {"Int16", ""},
+	{"Capability", CapabilityInt64}:                             {"Int64", ""},
+	{"Capability", CapabilityInt64Atomics}:                      {"Int64Atomics", ""},
+	{"Capability", CapabilityInt8}:                              {"Int8", ""},
+	{"Capability", CapabilityPhysicalStorageBufferAddresses}:    {"PhysicalStorageBufferAddresses", ""},
+	{"Capability", CapabilityRoundingModeRTE}:                   {"RoundingModeRTE", ""},
+	{"Capability", CapabilityShader}:                            {"Shader", ""},
+	{"Capability", CapabilitySignedZeroInfNanPreserve}:          {"SignedZeroInfNanPreserve", ""},
+	{"Capability", CapabilityStorageBuffer16BitAccess}:          {"StorageBuffer16BitAccess", ""},
+	{"Capability", CapabilityStorageBuffer8BitAccess}:           {"StorageBuffer8BitAccess", ""},
+	{"Capability", CapabilityVulkanMemoryModel}:                 {"VulkanMemoryModel", ""},
+	{"Capability", CapabilityVulkanMemoryModelDeviceScope}:      {"VulkanMemoryModelDeviceScope", ""},
+	{"Decoration", DecorationBlock}:                             {"Block", ""},
+	{"Decoration", DecorationBuiltIn}:                           {"BuiltIn", ""},
+	{"Decoration", DecorationNoContraction}:                     {"NoContraction", ""},
+	{"Decoration", DecorationOffset}:                            {"Offset", ""},
+	{"ExecutionMode", ExecutionModeDenormPreserve}:              {"DenormPreserve", ""},
+	{"ExecutionMode", ExecutionModeLocalSize}:                   {"LocalSize", ""},
+	{"ExecutionMode", ExecutionModeRoundingModeRTE}:             {"RoundingModeRTE", ""},
+	{"ExecutionMode", ExecutionModeSignedZeroInfNanPreserve}:    {"SignedZeroInfNanPreserve", ""},
+	{"ExecutionModel", ExecutionModelGLCompute}:                 {"GLCompute", ""},
+	{"GLSL", GLSLCeil}:                                          {"Ceil", "IdRef"},
+	{"GLSL", GLSLCos}:                                           {"Cos", "IdRef"},
+	{"GLSL", GLSLExp2}:                                          {"Exp2", "IdRef"},
+	{"GLSL", GLSLFAbs}:                                          {"FAbs", "IdRef"},
+	{"GLSL", GLSLFindUMsb}:                                      {"FindUMsb", "IdRef"},
+	{"GLSL", GLSLFloor}:                                         {"Floor", "IdRef"},
+	{"GLSL", GLSLFma}:                                           {"Fma", "IdRef IdRef IdRef"},
+	{"GLSL", GLSLInverseSqrt}:                                   {"InverseSqrt", "IdRef"},
+	{"GLSL", GLSLLog2}:                                          {"Log2", "IdRef"},
+	{"GLSL", GLSLRoundEven}:                                     {"RoundEven", "IdRef"},
+	{"GLSL", GLSLSMax}:                                          {"SMax", "IdRef IdRef"},
+	{"GLSL", GLSLSMin}:                                          {"SMin", "IdRef IdRef"},
+	{"GLSL", GLSLSin}:                                           {"Sin", "IdRef"},
+	{"GLSL", GLSLSqrt}:                                          {"Sqrt", "IdRef"},
+	{"GLSL", GLSLTrunc}:                                         {"Trunc", "IdRef"},
+	{"GLSL", GLSLUMax}:                                          {"UMax", "IdRef IdRef"},
+	{"GLSL", GLSLUMin}:                                          {"UMin", "IdRef IdRef"},
+	{"MemoryAccess", MemoryAccessAligned}:                       {"Aligned", ""},
+	{"MemoryAccess", MemoryAccessNonPrivatePointer}:             {"NonPrivatePointer", ""},
+	{"MemoryAccess", MemoryAccessVolatile}:                      {"Volatile", ""},
+	{"MemoryModel", MemoryModelGLSL450}:                         {"GLSL450", ""},
+	{"MemoryModel", MemoryModelVulkan}:                          {"Vulkan", ""},
+	{"MemorySemantics", MemorySemanticsAcquireRelease}:          {"AcquireRelease", ""},
+	{"MemorySemantics", MemorySemanticsMakeAvailable}:           {"MakeAvailable", ""},
+	{"MemorySemantics", MemorySemanticsMakeVisible}:             {"MakeVisible", ""},
+	{"MemorySemantics", MemorySemanticsUniformMemory}:           {"UniformMemory", ""},
+	{"MemorySemantics", MemorySemanticsWorkgroupMemory}:         {"WorkgroupMemory", ""},
+	{"Op", OpAccessChain}:                                       {"OpAccessChain", "IdResultType IdResult IdRef IdRef"},
+	{"Op", OpAtomicAnd}:                                         {"OpAtomicAnd", "IdResultType IdResult IdRef IdScope IdMemorySemantics IdRef"},
+	{"Op", OpAtomicCompareExchange}:                             {"OpAtomicCompareExchange", "IdResultType IdResult IdRef IdScope IdMemorySemantics IdMemorySemantics IdRef IdRef"},
+	{"Op", OpAtomicExchange}:                                    {"OpAtomicExchange", "IdResultType IdResult IdRef IdScope IdMemorySemantics IdRef"},
+	{"Op", OpAtomicFAddEXT}:                                     {"OpAtomicFAddEXT", "IdResultType IdResult IdRef IdScope IdMemorySemantics IdRef"},
+	{"Op", OpAtomicIAdd}:                                        {"OpAtomicIAdd", "IdResultType IdResult IdRef IdScope IdMemorySemantics IdRef"},
+	{"Op", OpAtomicLoad}:                                        {"OpAtomicLoad", "IdResultType IdResult IdRef IdScope IdMemorySemantics"},
+	{"Op", OpAtomicOr}:                                          {"OpAtomicOr", "IdResultType IdResult IdRef IdScope IdMemorySemantics IdRef"},
+	{"Op", OpAtomicSMax}:                                        {"OpAtomicSMax", "IdResultType IdResult IdRef IdScope IdMemorySemantics IdRef"},
+	{"Op", OpAtomicSMin}:                                        {"OpAtomicSMin", "IdResultType IdResult IdRef IdScope IdMemorySemantics IdRef"},
+	{"Op", OpAtomicStore}:                                       {"OpAtomicStore", "IdRef IdScope IdMemorySemantics IdRef"},
+	{"Op", OpAtomicUMax}:                                        {"OpAtomicUMax", "IdResultType IdResult IdRef IdScope IdMemorySemantics IdRef"},
+	{"Op", OpAtomicUMin}:                                        {"OpAtomicUMin", "IdResultType IdResult IdRef IdScope IdMemorySemantics IdRef"},
+	{"Op", OpBitCount}:                                          {"OpBitCount", "IdResultType IdResult IdRef"},
+	{"Op", OpBitReverse}:                                        {"OpBitReverse", "IdResultType IdResult IdRef"},
+	{"Op", OpBitcast}:                                           {"OpBitcast", "IdResultType IdResult IdRef"},
+	{"Op", OpBitwiseAnd}:                                        {"OpBitwiseAnd", "IdResultType IdResult IdRef IdRef"},
+	{"Op", OpBitwiseOr}:                                         {"OpBitwiseOr", "IdResultType IdResult IdRef IdRef"},
+	{"Op", OpBitwiseXor}:                                        {"OpBitwiseXor", "IdResultType IdResult IdRef IdRef"},
+	{"Op", OpBranch}:                                            {"OpBranch", "IdRef"},
+	{"Op", OpBranchConditional}:                                 {"OpBranchConditional", "IdRef IdRef IdRef LiteralInteger"},
+	{"Op", OpCapability}:                                        {"OpCapability", "Capability"},
+	{"Op", OpCompositeExtract}:                                  {"OpCompositeExtract", "IdResultType IdResult IdRef LiteralInteger"},
+	{"Op", OpConstant}:                                          {"OpConstant", "IdResultType IdResult LiteralContextDependentNumber"},
+	{"Op", OpConstantFalse}:                                     {"OpConstantFalse", "IdResultType IdResult"},
+	{"Op", OpConstantTrue}:                                      {"OpConstantTrue", "IdResultType IdResult"},
+	{"Op", OpControlBarrier}:                                    {"OpControlBarrier", "IdScope IdScope IdMemorySemantics"},
+	{"Op", OpConvertFToS}:                                       {"OpConvertFToS", "IdResultType IdResult IdRef"},
+	{"Op", OpConvertFToU}:                                       {"OpConvertFToU", "IdResultType IdResult IdRef"},
+	{"Op", OpConvertSToF}:                                       {"OpConvertSToF", "IdResultType IdResult IdRef"},
+	{"Op", OpConvertUToF}:                                       {"OpConvertUToF", "IdResultType IdResult IdRef"},
+	{"Op", OpConvertUToPtr}:                                     {"OpConvertUToPtr", "IdResultType IdResult IdRef"},
+	{"Op", OpDecorate}:                                          {"OpDecorate", "IdRef Decoration"},
+	{"Op", OpEntryPoint}:                                        {"OpEntryPoint", "ExecutionModel IdRef LiteralString IdRef"},
+	{"Op", OpExecutionMode}:                                     {"OpExecutionMode", "IdRef ExecutionMode"},
+	{"Op", OpExtInst}:                                           {"OpExtInst", "IdResultType IdResult IdRef LiteralExtInstInteger IdRef"},
+	{"Op", OpExtInstImport}:                                     {"OpExtInstImport", "IdResult LiteralString"},
+	{"Op", OpExtension}:                                         {"OpExtension", "LiteralString"},
+	{"Op", OpFAdd}:                                              {"OpFAdd", "IdResultType IdResult IdRef IdRef"},
+	{"Op", OpFConvert}:                                          {"OpFConvert", "IdResultType IdResult IdRef"},
+	{"Op", OpFDiv}:                                              {"OpFDiv", "IdResultType IdResult IdRef IdRef"},
+	{"Op", OpFMul}:                                              {"OpFMul", "IdResultType IdResult IdRef IdRef"},
+	{"Op", OpFNegate}:                                           {"OpFNegate", "IdResultType IdResult IdRef"},
+	{"Op", OpFOrdEqual}:                                         {"OpFOrdEqual", "IdResultType IdResult IdRef IdRef"},
+	{"Op", OpFOrdLessThan}:                                      {"OpFOrdLessThan", "IdResultType IdResult IdRef IdRef"},
+	{"Op", OpFOrdLessThanEqual}:                                 {"OpFOrdLessThanEqual", "IdResultType IdResult IdRef IdRef"},
+	{"Op", OpFSub}:                                              {"OpFSub", "IdResultType IdResult IdRef IdRef"},
+	{"Op", OpFunction}:                                          {"OpFunction", "IdResultType IdResult FunctionControl IdRef"},
+	{"Op", OpFunctionEnd}:                                       {"OpFunctionEnd", ""},
+	{"Op", OpGroupNonUniformBallot}:                             {"OpGroupNonUniformBallot", "IdResultType IdResult IdScope IdRef"},
+	{"Op", OpGroupNonUniformShuffle}:                            {"OpGroupNonUniformShuffle", "IdResultType IdResult IdScope IdRef IdRef"},
+	{"Op", OpIAdd}:                                              {"OpIAdd", "IdResultType IdResult IdRef IdRef"},
+	{"Op", OpIEqual}:                                            {"OpIEqual", "IdResultType IdResult IdRef IdRef"},
+	{"Op", OpIMul}:                                              {"OpIMul", "IdResultType IdResult IdRef IdRef"},
+	{"Op", OpISub}:                                              {"OpISub", "IdResultType IdResult IdRef IdRef"},
+	{"Op", OpLabel}:                                             {"OpLabel", "IdResult"},
+	{"Op", OpLoad}:                                              {"OpLoad", "IdResultType IdResult IdRef MemoryAccess"},
+	{"Op", OpLogicalAnd}:                                        {"OpLogicalAnd", "IdResultType IdResult IdRef IdRef"},
+	{"Op", OpLogicalNot}:                                        {"OpLogicalNot", "IdResultType IdResult IdRef"},
+	{"Op", OpLogicalNotEqual}:                                   {"OpLogicalNotEqual", "IdResultType IdResult IdRef IdRef"},
+	{"Op", OpLogicalOr}:                                         {"OpLogicalOr", "IdResultType IdResult IdRef IdRef"},
+	{"Op", OpLoopMerge}:                                         {"OpLoopMerge", "IdRef IdRef LoopControl"},
+	{"Op", OpMemberDecorate}:                                    {"OpMemberDecorate", "IdRef LiteralInteger Decoration"},
+	{"Op", OpMemoryBarrier}:                                     {"OpMemoryBarrier", "IdScope IdMemorySemantics"},
+	{"Op", OpMemoryModel}:                                       {"OpMemoryModel", "AddressingModel MemoryModel"},
+	{"Op", OpName}:                                              {"OpName", "IdRef LiteralString"},
+	{"Op", OpReturn}:                                            {"OpReturn", ""},
+	{"Op", OpSConvert}:                                          {"OpSConvert", "IdResultType IdResult IdRef"},
+	{"Op", OpSDiv}:                                              {"OpSDiv", "IdResultType IdResult IdRef IdRef"},
+	{"Op", OpSLessThan}:                                         {"OpSLessThan", "IdResultType IdResult IdRef IdRef"},
+	{"Op", OpSelect}:                                            {"OpSelect", "IdResultType IdResult IdRef IdRef IdRef"},
+	{"Op", OpSelectionMerge}:                                    {"OpSelectionMerge", "IdRef SelectionControl"},
+	{"Op", OpShiftLeftLogical}:                                  {"OpShiftLeftLogical", "IdResultType IdResult IdRef IdRef"},
+	{"Op", OpShiftRightArithmetic}:                              {"OpShiftRightArithmetic", "IdResultType IdResult IdRef IdRef"},
+	{"Op", OpShiftRightLogical}:                                 {"OpShiftRightLogical", "IdResultType IdResult IdRef IdRef"},
+	{"Op", OpStore}:                                             {"OpStore", "IdRef IdRef MemoryAccess"},
+	{"Op", OpSwitch}:                                            {"OpSwitch", "IdRef IdRef PairLiteralIntegerIdRef"},
+	{"Op", OpTypeArray}:                                         {"OpTypeArray", "IdResult IdRef IdRef"},
+	{"Op", OpTypeBool}:                                          {"OpTypeBool", "IdResult"},
+	{"Op", OpTypeFloat}:                                         {"OpTypeFloat", "IdResult LiteralInteger"},
+	{"Op", OpTypeFunction}:                                      {"OpTypeFunction", "IdResult IdRef IdRef"},
+	{"Op", OpTypeInt}:                                           {"OpTypeInt", "IdResult LiteralInteger LiteralInteger"},
+	{"Op", OpTypePointer}:                                       {"OpTypePointer", "IdResult StorageClass IdRef"},
+	{"Op", OpTypeStruct}:                                        {"OpTypeStruct", "IdResult IdRef"},
+	{"Op", OpTypeVector}:                                        {"OpTypeVector", "IdResult IdRef LiteralInteger"},
+	{"Op", OpTypeVoid}:                                          {"OpTypeVoid", "IdResult"},
+	{"Op", OpUConvert}:                                          {"OpUConvert", "IdResultType IdResult IdRef"},
+	{"Op", OpUDiv}:                                              {"OpUDiv", "IdResultType IdResult IdRef IdRef"},
+	{"Op", OpULessThan}:                                         {"OpULessThan", "IdResultType IdResult IdRef IdRef"},
+	{"Op", OpUMod}:                                              {"OpUMod", "IdResultType IdResult IdRef IdRef"},
+	{"Op", OpVariable}:                                          {"OpVariable", "IdResultType IdResult StorageClass IdRef"},
+	{"Op", OpVectorShuffle}:                                     {"OpVectorShuffle", "IdResultType IdResult IdRef IdRef LiteralInteger"},
+	{"Scope", ScopeDevice}:                                      {"Device", ""},
+	{"Scope", ScopeSubgroup}:                                    {"Subgroup", ""},
+	{"Scope", ScopeWorkgroup}:                                   {"Workgroup", ""},
+	{"StorageClass", StorageClassFunction}:                      {"Function", ""},
+	{"StorageClass", StorageClassInput}:                         {"Input", ""},
+	{"StorageClass", StorageClassPhysicalStorageBuffer}:         {"PhysicalStorageBuffer", ""},
+	{"StorageClass", StorageClassPushConstant}:                  {"PushConstant", ""},
+	{"StorageClass", StorageClassWorkgroup}:                     {"Workgroup", ""},
+}

@@ -2,6 +2,7 @@
 package main
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"flag"
@@ -25,7 +26,7 @@ func main() {
 }
 
 func generate(headers string) error {
-	values := map[string]string{}
+	values := map[string]entry{}
 	err := errors.Join(
 		readGrammar(values, filepath.Join(headers, "spirv.core.grammar.json"), ""),
 		readGrammar(values, filepath.Join(headers, "extinst.glsl.std.450.grammar.json"), "GLSL"))
@@ -38,29 +39,34 @@ func generate(headers string) error {
 	}
 	src := []byte("package spv\n\nconst (\n")
 	var unknown []error
+	var spellings []byte
 	for _, use := range uses {
 		if value, ok := values[use.Name]; ok {
-			src = fmt.Appendf(src, "%s = %s\n", use.Name, value)
-		} else {
+			src = fmt.Appendf(src, "%s = %s\n", use.Name, value.number)
+			spellings = fmt.Appendf(spellings, "{%q, %s}: {%q, %q},\n", value.kind, use.Name, value.name, value.operands)
+		} else if use.Name != "Spell" {
 			unknown = append(unknown, fmt.Errorf("%s: the SPIR-V grammar has no %s", use.At, use.Name))
 		}
 	}
+	src = fmt.Appendf(src, ")\n\nvar spellings = map[key]Spelling{\n%s}\n", spellings)
 	// Writing the known names regardless leaves the compiler only the unknown to report.
-	return errors.Join(append(unknown, subset.Write("spv_gen.go", "the SPIR-V grammar", append(src, ")\n"...)))...)
+	return errors.Join(append(unknown, subset.Write("spv_gen.go", "the SPIR-V grammar", src))...)
 }
 
+type entry struct{ kind, name, number, operands string }
+
 // readGrammar adds the Go name and value of everything in one grammar file.
-func readGrammar(values map[string]string, path, opPrefix string) error {
+func readGrammar(values map[string]entry, path, opPrefix string) error {
 	data, err := os.ReadFile(path)
 	if err != nil {
 		return err
 	}
 	var grammar struct {
-		Magic        string `json:"magic_number"`
 		Instructions []struct {
-			Opname  string
-			Aliases []string
-			Opcode  int
+			Opname   string
+			Aliases  []string
+			Opcode   int
+			Operands []struct{ Kind string }
 		}
 		Kinds []struct {
 			Kind       string
@@ -74,18 +80,19 @@ func readGrammar(values map[string]string, path, opPrefix string) error {
 	if err := json.Unmarshal(data, &grammar); err != nil {
 		return fmt.Errorf("%s: %w", path, err)
 	}
-	if grammar.Magic != "" {
-		values["MagicNumber"] = grammar.Magic
-	}
 	for _, in := range grammar.Instructions {
+		var operands []string
+		for _, operand := range in.Operands {
+			operands = append(operands, operand.Kind)
+		}
 		for _, name := range append(in.Aliases, in.Opname) {
-			values[opPrefix+name] = strconv.Itoa(in.Opcode)
+			values[opPrefix+name] = entry{cmp.Or(opPrefix, "Op"), name, strconv.Itoa(in.Opcode), strings.Join(operands, " ")}
 		}
 	}
 	for _, kind := range grammar.Kinds {
 		for _, e := range kind.Enumerants {
 			for _, name := range append(e.Aliases, e.Enumerant) {
-				values[kind.Kind+name] = strings.Trim(string(e.Value), `"`)
+				values[kind.Kind+name] = entry{kind: kind.Kind, name: name, number: strings.Trim(string(e.Value), `"`)}
 			}
 		}
 	}

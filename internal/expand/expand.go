@@ -1,0 +1,160 @@
+// Package expand turns a kernel's IR into one flat function. It fills in types and
+// function arguments, inlines every call, breaks values into scalars, and spells
+// out the checks and corner cases in which Go differs from the hardware.
+package expand
+
+import (
+	"fmt"
+	"go/token"
+	"reflect"
+	"slices"
+
+	"github.com/weft-gpu/weft/internal/abi"
+	"github.com/weft-gpu/weft/internal/flat"
+	"github.com/weft-gpu/weft/internal/ir"
+	"github.com/weft-gpu/weft/internal/library"
+)
+
+// Unit is a module together with what only the running program knows.
+type Unit struct {
+	*ir.Module
+	// Locate resolves an instruction's Pos in declaration number decl.
+	Locate func(decl, pos int) token.Position
+	// Bound returns the bytes of a bound table, or nil if there is no program to ask.
+	Bound func(*ir.Table) []byte
+}
+
+// Func is an entry of a unit.
+type Func struct {
+	*Unit
+	*ir.Entry
+}
+
+// Variant is what a kernel is specialised for. With nil Funcs or Consts, those
+// parameters are taken to be unknown, which is good for checking but not for running.
+type Variant struct {
+	Axes   int
+	Types  []*ir.Type
+	Funcs  []Func
+	Consts [][]byte
+}
+
+// Kernel expands a kernel.
+func Kernel(k Func, target abi.Target, v Variant) (f *flat.Func, err error) {
+	defer catch(&err)
+	fn := mustFind(k.Unit, k.Name)
+	if len(v.Types) != fn.TypeParams || len(fn.Body.Params) != len(k.Params)+1 {
+		return nil, fmt.Errorf("kernel %s does not match its launcher; run weftgen", k.Name)
+	}
+	f = &flat.Func{
+		Program: &abi.Program{Kernel: k.Name, Group: groupShape(k.Group, v.Axes), Params: make([]abi.Access, len(k.Params))},
+		Target:  target, FastMath: k.FastMath, Axes: v.Axes,
+	}
+	f.Where = f.Where.Enter(k.Name, k.Locate(fn.Decl, 2)) // the token after func
+	items := f.GroupItems()
+	f.SubgroupSize = min(items&-items, max(target.SubgroupSize, 1))
+	flat.Build(f, func(b *flat.Builder) {
+		e := newExpander(b)
+		args := []value{{typ: ir.Item}}
+		for i, param := range fn.Body.Params[1:] {
+			args = append(args, e.parameter(i, param.Type.With(v.Types), slices.Contains(k.Const, k.Params[i]), &v))
+		}
+		e.enter(e.newFrame(k.Unit, fn, v.Types), fn.Body, fn.Results, args, nil)
+	})
+	return f, nil
+}
+
+// groupShape chooses the same default for every device, because kernels can see it.
+func groupShape(declared [3]int, axes int) [3]int {
+	switch {
+	case declared != [3]int{}:
+		return declared
+	case axes == 1:
+		return [3]int{256, 1, 1}
+	}
+	return [3]int{32, 8, 1}
+}
+
+// parameter takes what it uses from the front of v's lists.
+func (e *expander) parameter(i int, t *ir.Type, isConst bool, v *Variant) value {
+	byValue := func(t *ir.Type) value {
+		return e.load(e.PointTo(e.NewRoot(flat.Root{Space: flat.Argument, Type: t, Param: i})), t)
+	}
+	switch {
+	case t.Kind == reflect.Slice:
+		n := e.Arg(flat.I64, abi.ParamLen, i)
+		return value{typ: t, ptr: e.PointTo(e.NewRoot(flat.Root{Space: flat.Buffer, Type: t.Elem, Param: i})), len: n, cap: n}
+	case t.Kind == ir.View:
+		return value{typ: t, fields: []value{e.parameter(i, t.Fields[0].Type, false, v), byValue(t.Fields[1].Type)}}
+	case t.Kind == reflect.Func && v.Funcs == nil:
+		return value{typ: t, call: e.unknownResults}
+	case t.Kind == reflect.Func:
+		f := v.Funcs[0]
+		v.Funcs = v.Funcs[1:]
+		return value{typ: t, call: func(args []value, results []*ir.Type) []value {
+			return e.call(f.Unit, f.Name, call{args: args, results: results})
+		}}
+	case isConst && v.Consts != nil:
+		data := v.Consts[0]
+		v.Consts = v.Consts[1:]
+		return e.load(e.constantData(t, data), t)
+	}
+	return byValue(t)
+}
+
+func (e *expander) unknownResults(_ []value, types []*ir.Type) (results []value) {
+	for _, t := range types {
+		if t.Plain {
+			results = append(results, e.load(e.constantData(t, nil), t))
+		} else {
+			results = append(results, e.zero(t))
+		}
+	}
+	return results
+}
+
+// Call inlines a function of package soft on floats of one type.
+func Call(b *flat.Builder, name string, args ...*flat.Value) (result *flat.Value, err error) {
+	defer catch(&err)
+	t := ir.Basic(reflect.Float32)
+	if args[0].Type == flat.F64 {
+		t = ir.Basic(reflect.Float64)
+	}
+	c := call{types: []*ir.Type{t}, results: []*ir.Type{t}}
+	for _, a := range args {
+		c.args = append(c.args, value{typ: t, scalar: a})
+	}
+	return newExpander(b).call(nil, soft+name, c)[0].scalar, nil
+}
+
+// failure unwinds the expansion.
+type failure struct{ error }
+
+func catch(err *error) {
+	switch r := recover().(type) {
+	case nil:
+	case failure:
+		*err = r.error
+	default:
+		panic(r)
+	}
+}
+
+func must[T any](v T, err error) T {
+	if err != nil {
+		panic(failure{err})
+	}
+	return v
+}
+
+func (e *expander) refuse(what, instead string) { panic(failure{e.Here.Refuse(what, instead)}) }
+
+func mustFind(u *Unit, name string) *ir.Func {
+	fn := must(u.Func(name))
+	if fn == nil {
+		panic(failure{fmt.Errorf("the generated file lacks function %s; run weftgen", name)})
+	}
+	return fn
+}
+
+func libraryUnit() *Unit { return &Unit{Module: must(library.Module())} }

@@ -1,0 +1,205 @@
+package flat
+
+import (
+	"math"
+	"slices"
+
+	"github.com/weft-gpu/weft/internal/abi"
+)
+
+// Builder appends instructions. It folds what it can, reuses equal values, and
+// drops what cannot be reached.
+type Builder struct {
+	*Func
+	// Here is given to new instructions.
+	Here *Where
+
+	block     *Block
+	floating  map[key]*Value
+	available map[key]*Value
+	known     map[*Value]bool
+	forget    []func() // undoes the two maps above at the end of a block
+}
+
+type key struct {
+	attr Attr
+	op   Op
+	typ  Type
+	args [3]*Value
+}
+
+// Build gives f a new body.
+func Build(f *Func, fill func(*Builder)) {
+	f.values = 0
+	b := &Builder{Func: f, Here: f.Where, floating: map[key]*Value{}, available: map[key]*Value{}, known: map[*Value]bool{}}
+	f.Body = b.number(&Value{Op: Scope})
+	b.fill(f.Body, func(*Value) { fill(b) })
+}
+
+func (b *Builder) number(v *Value) *Value {
+	v.ID = b.values
+	b.values++
+	if v.Where == nil {
+		v.Where = b.Here
+	}
+	v.Max = v.Type.mask()
+	return v
+}
+
+// Ended tells whether the current place cannot be reached.
+func (b *Builder) Ended() bool { return len(b.block.Instrs) > 0 && b.block.Last().Op.Ends() }
+
+// Emit appends v as it is.
+func (b *Builder) Emit(v *Value) *Value {
+	if b.number(v); !b.Ended() {
+		b.block.Instrs = append(b.block.Instrs, v)
+	}
+	return v
+}
+
+func (b *Builder) float(op Op, t Type, attr Attr) *Value {
+	k := key{attr: attr, op: op, typ: t}
+	v := b.floating[k]
+	if v == nil {
+		v = b.number(&Value{Op: op, Type: t, Attr: attr})
+		b.floating[k] = v
+	}
+	return v
+}
+
+// Const returns the constant with the given bits.
+func (b *Builder) Const(t Type, bits uint64) *Value {
+	v := b.float(Const, t, Attr{Imm: bits & t.mask()})
+	v.Max = v.Imm
+	return v
+}
+
+// Int returns an integer constant.
+func (b *Builder) Int(t Type, n int) *Value { return b.Const(t, uint64(n)) }
+
+// Truth returns a bool constant.
+func (b *Builder) Truth(yes bool) *Value {
+	if yes {
+		return b.Const(Bool, 1)
+	}
+	return b.Const(Bool, 0)
+}
+
+// Real returns a float constant.
+func (b *Builder) Real(t Type, x float64) *Value {
+	if t == F32 {
+		return b.Const(t, uint64(math.Float32bits(float32(x))))
+	}
+	return b.Const(t, math.Float64bits(x))
+}
+
+// Tag returns the tag of a root, or that of nil.
+func (b *Builder) Tag(r *Root) *Value { return b.float(Tag, I32, Attr{Root: r}) }
+
+// Op computes a pure operation whose type follows from its operands.
+func (b *Builder) Op(op Op, args ...*Value) *Value {
+	t := args[0].Type
+	if op.has(compares) {
+		t = Bool
+	} else if op == Select {
+		t = args[1].Type
+	}
+	return b.Pure(op, t, Attr{}, args...)
+}
+
+// With computes op on x and a constant.
+func (b *Builder) With(op Op, x *Value, n int) *Value {
+	if op == Shl || op == LShr || op == AShr {
+		return b.Op(op, x, b.Int(I32, n))
+	}
+	return b.Op(op, x, b.Int(x.Type, n))
+}
+
+// Convert computes a conversion.
+func (b *Builder) Convert(op Op, to Type, x *Value) *Value { return b.Pure(op, to, Attr{}, x) }
+
+// Arg returns something that the host supplies.
+func (b *Builder) Arg(t Type, source abi.Source, index int) *Value {
+	return b.Pure(Arg, t, Attr{Input: abi.Input{Source: source, Index: index}})
+}
+
+// Pure computes any pure operation.
+func (b *Builder) Pure(op Op, t Type, attr Attr, args ...*Value) *Value {
+	k := key{attr: attr, op: op, typ: t}
+	for i, a := range args {
+		k.args[i] = b.resolve(a)
+	}
+	if op.has(commutes) && before(k.args[1], k.args[0]) {
+		k.args[0], k.args[1] = k.args[1], k.args[0]
+	}
+	if v := b.available[k]; v != nil {
+		return b.resolve(v)
+	}
+	if v := b.fold(op, t, k.args[0], k.args[1], k.args[2]); v != nil {
+		return v
+	}
+	v := &Value{Op: op, Type: t, Attr: attr, Args: slices.Clone(k.args[:len(args)])}
+	bound := b.bound(v)
+	if bound == 0 && (t == I32 || t == I64) {
+		return b.Const(t, 0)
+	}
+	b.Emit(v).Max = bound
+	b.remember(k, v)
+	return v
+}
+
+func (b *Builder) remember(k key, v *Value) {
+	b.available[k] = v
+	b.forget = append(b.forget, func() { delete(b.available, k) })
+}
+
+// before orders the operands of a commutative operation, with constants last.
+func before(x, y *Value) bool {
+	if (x.Op == Const) != (y.Op == Const) {
+		return y.Op == Const
+	}
+	return x.ID < y.ID
+}
+
+func (b *Builder) resolve(v *Value) *Value {
+	if v.Type == Bool {
+		if yes, ok := b.known[v]; ok {
+			return b.Truth(yes)
+		}
+	}
+	return v
+}
+
+// assume records a condition's value for the rest of the block.
+func (b *Builder) assume(cond *Value, yes bool) {
+	if _, ok := b.known[cond]; ok {
+		return
+	}
+	b.known[cond] = yes
+	b.forget = append(b.forget, func() { delete(b.known, cond) })
+	switch {
+	case cond.Op == Not:
+		b.assume(cond.Args[0], !yes)
+	case cond.Op == And && yes, cond.Op == Or && !yes:
+		b.assume(cond.Args[0], yes)
+		b.assume(cond.Args[1], yes)
+	}
+}
+
+// Check faults unless ok. values are I64s for the message.
+func (b *Builder) Check(ok *Value, site *abi.Site, values ...*Value) {
+	if ok = b.resolve(ok); ok.Is(1) {
+		return
+	}
+	b.Emit(&Value{Op: Check, Site: site, Args: append([]*Value{ok}, values...)})
+	if ok.Is(0) {
+		b.Emit(&Value{Op: Unreachable})
+	} else {
+		b.assume(ok, true)
+	}
+}
+
+// Do appends an operation that is neither pure nor an access.
+func (b *Builder) Do(op Op, t Type, args ...*Value) *Value {
+	return b.Emit(&Value{Op: op, Type: t, Args: args})
+}

@@ -1,0 +1,121 @@
+package generate
+
+import (
+	"fmt"
+	"go/types"
+	"path/filepath"
+	"strings"
+
+	"github.com/weft-gpu/weft/internal/front"
+	"github.com/weft-gpu/weft/internal/ir"
+)
+
+// launchers writes a unit's generated file.
+type launchers struct {
+	*goFile
+	prefix string // of the file's own names
+	module string
+	// The names of local variables.
+	grid, row, x, end, arg string
+}
+
+func render(unit *front.Unit, text string) ([]byte, error) {
+	w := &launchers{goFile: newGoFile(unit.Package), prefix: "weft"}
+	if unit.Package.ForTest != "" {
+		w.prefix = "weftTest"
+	}
+	w.row, w.x, w.end = w.fresh("row"), w.fresh("x"), w.fresh("end")
+	for i, fn := range unit.Entries {
+		name := hostName(unit.Module.Entries[i])
+		if clash := unit.Package.Types.Scope().Lookup(name); clash != nil {
+			at := unit.Package.Fset.Position(clash.Pos())
+			at.Filename = front.ShortPath(at.Filename)
+			return nil, fmt.Errorf("%v: %s is the name that weftgen gives to what it generates for %s; rename one of them", at, name, fn.Name())
+		}
+		for _, param := range unit.Module.Entries[i].Params {
+			w.taken[param] = true
+		}
+		for param := range fn.Signature().TypeParams().TypeParams() {
+			w.taken[param.Obj().Name()] = true
+		}
+	}
+	w.grid, w.arg, w.module = w.fresh("grid"), w.fresh("arg"), w.fresh(w.prefix+"Module")
+
+	for i, fn := range unit.Entries {
+		if e := unit.Module.Entries[i]; e.Kernel {
+			w.kernel(fn, e)
+		} else {
+			w.printf("// %s passes %s to a kernel.\nvar %[1]s = %[3]s.NewFunc(%[4]s, %[2]q, %[2]s)\n\n", hostName(e), e.Name, w.bind(), w.module)
+		}
+	}
+	source, code := w.fresh(w.prefix+"Source"), w.fresh(w.prefix+"IR")
+	w.printf("var %s = %s.NewModule(%d, %s, %s", w.module, w.bind(), ir.Version, code, source)
+	for _, table := range unit.Bound {
+		w.printf(", &%s", strings.TrimPrefix(w.qualifier(table.Pkg())+"."+table.Name(), "."))
+	}
+	w.printf(")\n\n// A kernel refuses to run if its source no longer matches its IR.\n//\n")
+	var files []string
+	for _, s := range unit.Sources {
+		if s.Package == nil {
+			files = append(files, filepath.Base(s.Path))
+		}
+	}
+	w.embed(source, files)
+	w.printf("const %s = `\n%s`\n", code, text)
+	return w.finish()
+}
+
+// hostName is what the host calls an entry.
+func hostName(e *ir.Entry) string {
+	if e.Kernel {
+		return e.Name + "Op"
+	}
+	return e.Name + "Fn"
+}
+
+// bindings says how each kind of parameter travels: as which type of package weft,
+// and through which functions of package bind.
+var bindings = map[front.ParamKind]struct{ wrapper, name string }{
+	front.ValueParam: {"", "Value"},
+	front.SliceParam: {"Buffer", "Slice"},
+	front.ViewParam:  {"Viewer", "View"},
+	front.FuncParam:  {"Func", "Func"},
+}
+
+func (w *launchers) kernel(fn *types.Func, e *ir.Entry) {
+	var params, passed, fetched, args string
+	for i, name := range e.Params {
+		kind, t := front.ClassifyParam(fn.Signature().Params().At(i + 1).Type())
+		binding, typ := bindings[kind], w.typ(t)
+		fetched += fmt.Sprintf("%s%d := %s.%sArg[%s](%s, %[2]d)\n", w.arg, i, w.bind(), binding.name, typ, w.row)
+		if binding.wrapper != "" {
+			typ = fmt.Sprintf("%s.%s[%s]", w.weft(), binding.wrapper, typ)
+		}
+		params += fmt.Sprintf(", %s %s", name, typ)
+		passed += fmt.Sprintf(", %s.%s(%s)", w.bind(), binding.name, name)
+		args += fmt.Sprintf(", %s%d", w.arg, i)
+	}
+	var declared, named []string
+	for param := range fn.Signature().TypeParams().TypeParams() {
+		name := param.Obj().Name()
+		declared, named = append(declared, name+" "+w.typ(param.Constraint())), append(named, name)
+		passed += fmt.Sprintf(", %s.Type[%s]()", w.bind(), name)
+	}
+	typeParams, typeArgs := bracket(declared), bracket(named)
+	run := w.fresh(w.prefix + "Run_" + e.Name)
+
+	w.printf("// %s runs %s once for each position in %s.\n", hostName(e), e.Name, w.grid)
+	w.printf("func %s%s(%s %s.Range%s) %[4]s.Op {\n", hostName(e), typeParams, w.grid, w.weft(), params)
+	w.printf("return %s.Launch(%q, %s%s, %s%s)\n}\n\n", w.module, e.Name, run, typeArgs, w.grid, passed)
+
+	w.printf("func %s%s(%s *%s.Row) {\n%s", run, typeParams, w.row, w.bind(), fetched)
+	w.printf("for %s, %s := %s.Span(); %[1]s < %[2]s; %[1]s++ {\n", w.x, w.end, w.row)
+	w.printf("%s%s(%s.Item(%s)%s)\n}\n}\n\n", e.Name, typeArgs, w.row, w.x, args)
+}
+
+func bracket(list []string) string {
+	if len(list) == 0 {
+		return ""
+	}
+	return "[" + strings.Join(list, ", ") + "]"
+}

@@ -1,0 +1,62 @@
+package ptx
+
+import (
+	"fmt"
+
+	"github.com/weft-gpu/weft/internal/flat"
+)
+
+var updates = map[flat.Op]string{
+	flat.Add: "add.$U", flat.FAdd: "add.$B", flat.And: "and.$B", flat.Or: "or.$B",
+	flat.SMin: "min.$S", flat.SMax: "max.$S", flat.UMin: "min.$U", flat.UMax: "max.$U",
+}
+
+func (e *emitter) access(v *flat.Value) {
+	space, address := e.address(v)
+	width := fmt.Sprint("b", 8*v.Size)
+	if v.Signed {
+		width = fmt.Sprint("s", 8*v.Size)
+	}
+	single := "relaxed.gpu"
+	if e.Target.SM < 70 {
+		single = "volatile"
+	}
+	var template string
+	switch v.Op {
+	case flat.Load:
+		template = fmt.Sprintf("ld.%s.%s $d, %s", space, width, address)
+	case flat.Store:
+		template = fmt.Sprintf("st.%s.%s %s, #1", space, width, address)
+	case flat.AtomicLoad:
+		template = fmt.Sprintf("ld.%s.%s.%s $d, %s", single, space, width, address)
+	case flat.AtomicStore:
+		template = fmt.Sprintf("st.%s.%s.%s %s, #1", single, space, width, address)
+	case flat.AtomicSwap:
+		template = fmt.Sprintf("atom.%s.exch.%s $d, %s, $1", space, width, address)
+	case flat.AtomicCAS:
+		template = fmt.Sprintf("atom.%s.cas.%s $d, %s, $1, $2", space, width, address)
+	default:
+		template = fmt.Sprintf("atom.%s.%s $d, %s, $1", space, updates[flat.Op(v.Imm)], address)
+	}
+	e.fill(template, v)
+}
+
+func (e *emitter) address(v *flat.Value) (space, address string) {
+	root := v.Root
+	switch root.Space {
+	case flat.Shared:
+		space = "shared"
+	case flat.Local:
+		space = "local"
+	default:
+		return "global", "[" + e.register(v.Args[0]) + "]"
+	}
+	if !e.declared[root] {
+		e.declared[root] = true
+		fmt.Fprintf(&e.variables, "\t.%s .align 8 .b8 %v[%d];\n", space, root, root.Type.Size)
+	}
+	r := e.temporary(flat.I32)
+	e.line("mov.u32 %s, %v", r, root)
+	e.line("mad.lo.s32 %s, %s, %d, %[1]s", r, e.operand(v.Args[0]), v.Size)
+	return space, "[" + r + "]"
+}

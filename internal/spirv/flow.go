@@ -1,0 +1,190 @@
+package spirv
+
+import (
+	"slices"
+
+	"github.com/weft-gpu/weft/internal/flat"
+	"github.com/weft-gpu/weft/internal/spirv/spv"
+)
+
+// maxNesting is SPIR-V's limit.
+const maxNesting = 1023
+
+// flow is the state of structured control flow. SPIR-V can leave only the innermost
+// loop or switch, so a Scope is a switch of one case, and an Exit that goes further
+// sets a flag that is tested after each loop or switch on its way. Parameters and
+// results travel in variables, which every driver promotes.
+type flow struct {
+	breakable      []*open
+	opens          map[*flat.Value]*open
+	depth, deepest int
+}
+
+// open is a construct that is being emitted.
+type open struct {
+	end, next       id   // its merge block and, for a loop, its continue block
+	params, results []id // variables
+	flag            id   // set on the way to it, if some Exit needs that
+	passing         []*open
+}
+
+func (e *emitter) label(l id) { e.code.add(spv.OpLabel, l) }
+
+func (e *emitter) body() {
+	e.Link()
+	e.opens = map[*flat.Value]*open{}
+	e.block(e.Body.Blocks[0])
+}
+
+func (e *emitter) block(b *flat.Block) {
+	for _, v := range b.Instrs {
+		switch {
+		case v.Blocks != nil:
+			e.construct(v)
+		case v.Op == flat.Unreachable, v.Op == flat.Exit && v.Target == e.Body:
+			e.code.add(spv.OpReturn)
+		case v.Op == flat.Exit:
+			e.exit(v)
+		case v.Op == flat.Repeat:
+			e.assign(e.opens[v.Target].params, v.Args)
+			e.code.add(spv.OpBranch, e.opens[v.Target].next)
+		case v.Op.Accesses():
+			e.values[v.ID] = e.access(v)
+		default:
+			e.values[v.ID] = e.compute(v)
+		}
+	}
+}
+
+func (e *emitter) variablesFor(values []*flat.Value) (variables []id) {
+	for _, v := range values {
+		variables = append(variables, e.variable(spv.StorageClassFunction, e.typeOf(v.Type)))
+	}
+	return variables
+}
+
+func (e *emitter) assign(variables []id, values []*flat.Value) {
+	for i, v := range values {
+		e.code.add(spv.OpStore, variables[i], e.operand(v))
+	}
+}
+
+func (e *emitter) read(values []*flat.Value, variables []id) {
+	for i, v := range values {
+		e.values[v.ID] = e.do(spv.OpLoad, e.typeOf(v.Type), variables[i])
+	}
+}
+
+// needsBreak tells whether c must be a loop or a switch.
+func needsBreak(c *flat.Value) bool {
+	return c.Op != flat.If || slices.ContainsFunc(c.Exits, func(exit *flat.Value) bool { return exit.Parent != c })
+}
+
+func (e *emitter) construct(c *flat.Value) {
+	o := &open{end: e.newID(), results: e.variablesFor(c.Results)}
+	e.opens[c] = o
+	e.depth += 2
+	e.deepest = max(e.deepest, e.depth)
+	for _, exit := range c.Exits {
+		for inner := exit.Parent; inner != c && o.flag == 0; inner = inner.Parent {
+			if needsBreak(inner) {
+				o.flag = e.variable(spv.StorageClassFunction, e.typeOf(flat.Bool))
+				e.code.add(spv.OpStore, o.flag, e.constant(flat.Bool, 0))
+			}
+		}
+	}
+	if needsBreak(c) {
+		e.breakable = append(e.breakable, o)
+		e.enclose(c, o)
+		e.breakable = e.breakable[:len(e.breakable)-1]
+	} else {
+		e.branches(c, o.end)
+	}
+	e.depth -= 2
+	e.label(o.end)
+	e.passOn(o.passing)
+	e.read(c.Results, o.results)
+}
+
+func (e *emitter) enclose(c *flat.Value, o *open) {
+	inside := e.newID()
+	if c.Op == flat.Loop {
+		head := e.newID()
+		o.next, o.params = e.newID(), e.variablesFor(c.Params)
+		e.assign(o.params, c.Args)
+		e.code.add(spv.OpBranch, head)
+		e.label(head)
+		e.code.add(spv.OpLoopMerge, o.end, o.next, 0)
+		e.code.add(spv.OpBranch, inside)
+		e.label(inside)
+		e.read(c.Params, o.params)
+		e.block(c.Blocks[0])
+		e.label(o.next)
+		e.code.add(spv.OpBranch, head)
+		return
+	}
+	e.code.add(spv.OpSelectionMerge, o.end, 0)
+	e.code.add(spv.OpSwitch, e.word(0), inside)
+	e.label(inside)
+	if c.Op == flat.Scope {
+		e.block(c.Blocks[0])
+		return
+	}
+	unused := e.newID() // both branches break
+	e.branches(c, unused)
+	e.label(unused)
+	e.code.add(spv.OpBranch, o.end)
+}
+
+func (e *emitter) branches(c *flat.Value, merge id) {
+	labels := []id{e.newID(), e.newID()}
+	e.code.add(spv.OpSelectionMerge, merge, 0)
+	e.code.add(spv.OpBranchConditional, e.operand(c.Args[0]), labels[0], labels[1])
+	for i, b := range c.Blocks {
+		e.label(labels[i])
+		e.block(b)
+	}
+}
+
+func (e *emitter) exit(v *flat.Value) {
+	target := e.opens[v.Target]
+	e.assign(target.results, v.Args)
+	if target.flag != 0 && e.innermost() != target {
+		e.code.add(spv.OpStore, target.flag, e.constant(flat.Bool, 1))
+		target = e.headFor(target)
+	}
+	e.code.add(spv.OpBranch, target.end)
+}
+
+func (e *emitter) innermost() *open { return e.breakable[len(e.breakable)-1] }
+
+// headFor returns the construct to break from on the way to target.
+func (e *emitter) headFor(target *open) *open {
+	o := e.innermost()
+	if o != target && !slices.Contains(o.passing, target) {
+		o.passing = append(o.passing, target)
+	}
+	return o
+}
+
+// passOn breaks again if an Exit is on its way to one of targets.
+func (e *emitter) passOn(targets []*open) {
+	if len(targets) == 0 {
+		return
+	}
+	var leaving id
+	for _, target := range targets {
+		flag := e.do(spv.OpLoad, e.typeOf(flat.Bool), target.flag)
+		if leaving != 0 {
+			flag = e.do(spv.OpLogicalOr, e.typeOf(flat.Bool), leaving, flag)
+		}
+		leaving = flag
+		e.headFor(target)
+	}
+	leave, stay := e.newID(), e.newID()
+	e.code.add(spv.OpSelectionMerge, stay, 0)
+	e.code.add(spv.OpBranchConditional, leaving, leave, stay)
+	e.label(leave)
+	e.code.add(spv.OpBranch, e.innermost().end)
+	e.label(stay)
+}

@@ -1,0 +1,130 @@
+package spirv
+
+import (
+	"slices"
+
+	"github.com/weft-gpu/weft/internal/abi"
+	"github.com/weft-gpu/weft/internal/flat"
+	"github.com/weft-gpu/weft/internal/spirv/spv"
+)
+
+var updates = map[flat.Op]uint32{
+	flat.Add: spv.OpAtomicIAdd, flat.FAdd: spv.OpAtomicFAddEXT, flat.And: spv.OpAtomicAnd, flat.Or: spv.OpAtomicOr,
+	flat.SMin: spv.OpAtomicSMin, flat.SMax: spv.OpAtomicSMax, flat.UMin: spv.OpAtomicUMin, flat.UMax: spv.OpAtomicUMax,
+}
+
+// ordering is the semantics of a barrier or a fence.
+func (e *emitter) ordering() id {
+	s := uint32(spv.MemorySemanticsAcquireRelease | spv.MemorySemanticsWorkgroupMemory | spv.MemorySemanticsUniformMemory)
+	if e.Target.MemoryModel {
+		s |= spv.MemorySemanticsMakeAvailable | spv.MemorySemanticsMakeVisible
+	}
+	return e.word(s)
+}
+
+func (e *emitter) argument(v *flat.Value) id {
+	block := e.once("arguments", func() id {
+		var members []id
+		for _, slot := range e.Args.Slots {
+			members = append(members, e.integer(slot.Size))
+		}
+		typ := e.global(spv.OpTypeStruct, 0, members...)
+		e.decorations.add(spv.OpDecorate, typ, spv.DecorationBlock)
+		for i, slot := range e.Args.Slots {
+			e.decorations.add(spv.OpMemberDecorate, typ, uint32(i), spv.DecorationOffset, uint32(slot.At))
+		}
+		return e.variable(spv.StorageClassPushConstant, typ)
+	})
+	member := slices.IndexFunc(e.Args.Slots, func(s abi.Slot) bool { return s.At == int(v.Imm) })
+	typ := e.typeOf(v.Type)
+	return e.do(spv.OpLoad, typ, e.do(spv.OpAccessChain, e.pointerTo(spv.StorageClassPushConstant, typ), block, e.word(uint32(member))))
+}
+
+// place is what an access works on.
+type place struct {
+	pointer, typ id
+	scope        uint32
+	operands     []uint32 // for a load or a store
+}
+
+func (e *emitter) locate(v *flat.Value, t flat.Type) place {
+	p := place{typ: e.integer(v.Size), scope: spv.ScopeDevice}
+	var flags uint32
+	if e.shares && e.Target.MemoryModel {
+		flags = spv.MemoryAccessNonPrivatePointer
+	}
+	class := uint32(spv.StorageClassFunction)
+	switch v.Root.Space {
+	case flat.Shared:
+		class, p.scope, p.operands = spv.StorageClassWorkgroup, spv.ScopeWorkgroup, []uint32{flags}
+	case flat.Local:
+	default:
+		switch {
+		case t.Float():
+			p.typ = e.typeOf(t)
+		case v.Size == 1:
+			e.require(spv.CapabilityStorageBuffer8BitAccess, "SPV_KHR_8bit_storage")
+		case v.Size == 2:
+			e.require(spv.CapabilityStorageBuffer16BitAccess, "")
+		}
+		if v.Root.Space != flat.Buffer {
+			flags = 0
+		} else if e.shares && !e.Target.MemoryModel {
+			flags = spv.MemoryAccessVolatile
+		}
+		p.operands = []uint32{flags | spv.MemoryAccessAligned, uint32(v.Size)}
+		p.pointer = e.do(spv.OpConvertUToPtr, e.pointerTo(spv.StorageClassPhysicalStorageBuffer, p.typ), e.operand(v.Args[0]))
+		return p
+	}
+	if e.arrays[v.Root] == 0 {
+		e.arrays[v.Root] = e.variable(class, e.global(spv.OpTypeArray, 0, p.typ, e.word(uint32(v.Root.Type.Len))))
+	}
+	p.pointer = e.do(spv.OpAccessChain, e.pointerTo(class, p.typ), e.arrays[v.Root], e.operand(v.Args[0]))
+	return p
+}
+
+// convert changes between a value's type and the one that it is stored as.
+func (e *emitter) convert(v *flat.Value, x, from, to id) id {
+	switch {
+	case from == to:
+		return x
+	case v.Size >= 4:
+		return e.do(spv.OpBitcast, to, x)
+	case v.Signed:
+		return e.do(spv.OpSConvert, to, x)
+	}
+	return e.do(spv.OpUConvert, to, x)
+}
+
+func (e *emitter) access(v *flat.Value) id {
+	t := v.Type
+	if t == flat.Void {
+		t = v.Args[1].Type
+	}
+	p, typ, args := e.locate(v, t), e.typeOf(t), e.operands(v.Args[1:])
+	switch v.Op {
+	case flat.Load:
+		return e.convert(v, e.do(spv.OpLoad, p.typ, append([]id{p.pointer}, p.operands...)...), p.typ, typ)
+	case flat.Store:
+		e.code.add(spv.OpStore, append([]id{p.pointer, e.convert(v, args[0], typ, p.typ)}, p.operands...)...)
+		return 0
+	}
+	if t == flat.I64 {
+		e.require(spv.CapabilityInt64Atomics, "")
+	} else if t == flat.F32 {
+		e.require(spv.CapabilityAtomicFloat32AddEXT, "SPV_EXT_shader_atomic_float_add")
+	}
+	scope, relaxed := e.word(p.scope), e.word(0)
+	switch v.Op {
+	case flat.AtomicLoad:
+		return e.do(spv.OpAtomicLoad, typ, p.pointer, scope, relaxed)
+	case flat.AtomicStore:
+		e.code.add(spv.OpAtomicStore, p.pointer, scope, relaxed, args[0])
+		return 0
+	case flat.AtomicSwap:
+		return e.do(spv.OpAtomicExchange, typ, p.pointer, scope, relaxed, args[0])
+	case flat.AtomicCAS:
+		return e.do(spv.OpAtomicCompareExchange, typ, p.pointer, scope, relaxed, relaxed, args[1], args[0])
+	}
+	return e.do(updates[flat.Op(v.Imm)], typ, p.pointer, scope, relaxed, args[0])
+}

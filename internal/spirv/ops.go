@@ -1,0 +1,91 @@
+package spirv
+
+import (
+	"fmt"
+
+	"github.com/weft-gpu/weft/internal/flat"
+	"github.com/weft-gpu/weft/internal/spirv/spv"
+)
+
+var instructions = map[flat.Op]uint32{
+	flat.Add: spv.OpIAdd, flat.Sub: spv.OpISub, flat.Mul: spv.OpIMul,
+	flat.SDiv: spv.OpSDiv, flat.UDiv: spv.OpUDiv, flat.URem: spv.OpUMod,
+	flat.And: spv.OpBitwiseAnd, flat.Or: spv.OpBitwiseOr, flat.Xor: spv.OpBitwiseXor,
+	flat.Shl: spv.OpShiftLeftLogical, flat.LShr: spv.OpShiftRightLogical, flat.AShr: spv.OpShiftRightArithmetic,
+	flat.Eq: spv.OpIEqual, flat.SLess: spv.OpSLessThan, flat.ULess: spv.OpULessThan,
+	flat.Not: spv.OpLogicalNot, flat.Select: spv.OpSelect, flat.OnesCount: spv.OpBitCount, flat.Reverse: spv.OpBitReverse,
+
+	flat.FAdd: spv.OpFAdd, flat.FSub: spv.OpFSub, flat.FMul: spv.OpFMul, flat.RoughDiv: spv.OpFDiv, flat.FNeg: spv.OpFNegate,
+	flat.FEq: spv.OpFOrdEqual, flat.FLess: spv.OpFOrdLessThan, flat.FLessEq: spv.OpFOrdLessThanEqual,
+
+	flat.SExt: spv.OpSConvert, flat.ZExt: spv.OpUConvert, flat.Narrow: spv.OpUConvert,
+	flat.SToF: spv.OpConvertSToF, flat.UToF: spv.OpConvertUToF, flat.FToS: spv.OpConvertFToS, flat.FToU: spv.OpConvertFToU,
+	flat.FToF: spv.OpFConvert, flat.Bitcast: spv.OpBitcast,
+}
+
+var logical = map[flat.Op]uint32{flat.And: spv.OpLogicalAnd, flat.Or: spv.OpLogicalOr, flat.Xor: spv.OpLogicalNotEqual}
+
+var extended = map[flat.Op]uint32{
+	flat.SMin: spv.GLSLSMin, flat.SMax: spv.GLSLSMax, flat.UMin: spv.GLSLUMin, flat.UMax: spv.GLSLUMax,
+	flat.FMA: spv.GLSLFma, flat.MulAdd: spv.GLSLFma, flat.FAbs: spv.GLSLFAbs,
+	flat.Floor: spv.GLSLFloor, flat.Ceil: spv.GLSLCeil, flat.Trunc: spv.GLSLTrunc, flat.RoundEven: spv.GLSLRoundEven,
+	flat.RoughSqrt: spv.GLSLSqrt, flat.RoughRsqrt: spv.GLSLInverseSqrt,
+	flat.RoughExp2: spv.GLSLExp2, flat.RoughLog2: spv.GLSLLog2, flat.RoughSin: spv.GLSLSin, flat.RoughCos: spv.GLSLCos,
+}
+
+func (e *emitter) compute(v *flat.Value) id {
+	result := e.operation(v, e.typeOf(v.Type), e.operands(v.Args))
+	switch v.Op {
+	case flat.FAdd, flat.FSub, flat.FMul, flat.FMA, flat.MulAdd, flat.FNeg:
+		e.decorations.add(spv.OpDecorate, result, spv.DecorationNoContraction) // which forbids reordering too
+	}
+	return result
+}
+
+func (e *emitter) operation(v *flat.Value, typ id, args []id) id {
+	if op, ok := logical[v.Op]; ok && v.Type == flat.Bool {
+		return e.do(op, typ, args...)
+	} else if op, ok := instructions[v.Op]; ok {
+		return e.do(op, typ, args...)
+	} else if op, ok := extended[v.Op]; ok {
+		return e.do(spv.OpExtInst, typ, append([]uint32{e.glsl, op}, args...)...)
+	}
+	switch v.Op {
+	case flat.Arg:
+		return e.argument(v)
+	case flat.LocalIndex:
+		return e.builtIn(spv.BuiltInLocalInvocationId, 0)
+	case flat.GroupID:
+		return e.builtIn(spv.BuiltInWorkgroupId, uint32(v.Imm))
+	case flat.BitLen:
+		return e.do(spv.OpIAdd, typ, e.do(spv.OpExtInst, typ, e.glsl, spv.GLSLFindUMsb, args[0]), e.word(1))
+	case flat.Barrier:
+		e.code.add(spv.OpControlBarrier, e.word(spv.ScopeWorkgroup), e.word(spv.ScopeWorkgroup), e.ordering())
+	case flat.Fence:
+		e.code.add(spv.OpMemoryBarrier, e.word(spv.ScopeDevice), e.ordering())
+	case flat.LaneShuffle:
+		e.require(spv.CapabilityGroupNonUniformShuffle, "")
+		return e.do(spv.OpGroupNonUniformShuffle, typ, e.word(spv.ScopeSubgroup), args[0], args[1])
+	case flat.LaneBallot:
+		e.require(spv.CapabilityGroupNonUniformBallot, "")
+		words := e.do(spv.OpGroupNonUniformBallot, e.vector(4), e.word(spv.ScopeSubgroup), args[0])
+		return e.do(spv.OpBitcast, typ, e.do(spv.OpVectorShuffle, e.vector(2), words, words, 0, 1))
+	default:
+		panic("spirv: " + v.Op.String() + " was not lowered")
+	}
+	return 0
+}
+
+func (e *emitter) vector(words uint32) id {
+	return e.global(spv.OpTypeVector, 0, e.typeOf(flat.I32), words)
+}
+
+func (e *emitter) builtIn(which, axis uint32) id {
+	variable := e.once(fmt.Sprint("builtin", which), func() id {
+		variable := e.variable(spv.StorageClassInput, e.vector(3))
+		e.decorations.add(spv.OpDecorate, variable, spv.DecorationBuiltIn, which)
+		e.inputs = append(e.inputs, variable)
+		return variable
+	})
+	return e.do(spv.OpCompositeExtract, e.typeOf(flat.I32), e.do(spv.OpLoad, e.vector(3), variable), axis)
+}
