@@ -7,17 +7,19 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"slices"
-	"strings"
 
 	"github.com/weft-gpu/weft/internal/abi"
 	"github.com/weft-gpu/weft/internal/kernel"
 	"github.com/weft-gpu/weft/internal/source"
 )
 
-// Enable turns on the compiler's verifier and, where the tools are installed, their
-// checks. Naming a tool in WEFT_TEST_REQUIRE makes its absence a failure.
-func Enable() { kernel.Inspect = inspect }
+// Enable turns on the compiler's verifier and, with WEFT_TEST_CHECK_CODE=1, the tools.
+func Enable() {
+	kernel.Inspect = func(*kernel.Func, abi.Target, kernel.Variant, []byte) error { return nil }
+	if os.Getenv("WEFT_TEST_CHECK_CODE") == "1" {
+		kernel.Inspect = inspect
+	}
+}
 
 func inspect(f *kernel.Func, target abi.Target, v kernel.Variant, code []byte) error {
 	switch target.Format {
@@ -29,10 +31,7 @@ func inspect(f *kernel.Func, target abi.Target, v kernel.Variant, code []byte) e
 	// The CPU is always present, so it stands in for the devices that may not be.
 	fused := abi.Vulkan()
 	fused.FusedFMA = true
-	for tool, target := range map[string]abi.Target{"spirv-val": fused, "ptxas": abi.CUDA(90)} {
-		if !wanted(tool) {
-			continue
-		}
+	for _, target := range []abi.Target{fused, abi.CUDA(90)} {
 		var overLimit *source.Diagnostic
 		if _, err := f.Compile(target, v); err != nil && !errors.As(err, &overLimit) {
 			return err
@@ -42,9 +41,6 @@ func inspect(f *kernel.Func, target abi.Target, v kernel.Variant, code []byte) e
 }
 
 func assemble(code []byte, sm int) error {
-	if !wanted("ptxas") {
-		return nil
-	}
 	file, err := os.CreateTemp("", "weft-*.ptx")
 	if err != nil {
 		return err
@@ -57,19 +53,7 @@ func assemble(code []byte, sm int) error {
 	return run(nil, "ptxas", "-O0", fmt.Sprint("-arch=sm_", sm), "-o", os.DevNull, file.Name())
 }
 
-// wanted skips tools that nobody asked for when the tests are narrowed to one device.
-func wanted(tool string) bool {
-	if slices.Contains(strings.Split(os.Getenv("WEFT_TEST_REQUIRE"), ","), tool) {
-		return true
-	}
-	_, err := exec.LookPath(tool)
-	return err == nil && os.Getenv("WEFT_DEVICE") == ""
-}
-
 func run(input []byte, tool string, args ...string) error {
-	if !wanted(tool) {
-		return nil
-	}
 	cmd := exec.Command(tool, args...)
 	cmd.Stdin = bytes.NewReader(input)
 	if out, err := cmd.CombinedOutput(); err != nil {

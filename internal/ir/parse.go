@@ -76,7 +76,9 @@ func (m *Module) parseHeader(words []string) {
 			names[i] = unquote(word)
 		}
 	}
-	items := func(key string) []string { return strings.FieldsFunc(attrs[key], func(r rune) bool { return r == ',' }) }
+	items := func(key string) []string {
+		return strings.FieldsFunc(attrs[key], func(r rune) bool { return r == ',' })
+	}
 	numbers := func(key string) (ns []int) {
 		for _, s := range items(key) {
 			ns = append(ns, number(s))

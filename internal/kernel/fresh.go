@@ -18,7 +18,9 @@ import (
 // ErrStale is in the chain of errors about a generated file that is out of date.
 var ErrStale = errors.New("run go generate")
 
-func stale(name, why string) error { return fmt.Errorf("%s is out of date: %s; %w", name, why, ErrStale) }
+func stale(name, why string) error {
+	return fmt.Errorf("%s is out of date: %s; %w", name, why, ErrStale)
+}
 
 // Reader returns a source file, and the name to show for it. pkg is "" for the
 // module's own package.
