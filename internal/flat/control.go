@@ -81,14 +81,22 @@ func (b *Builder) If(cond *Value, then, otherwise Body) []*Value {
 			return b.splice(c, branch)
 		}
 	}
-	if x, y := c.Blocks[0].Instrs[0], c.Blocks[1].Instrs[0]; x.Target == c && y.Target == c {
-		results := make([]*Value, len(x.Args))
+	if isCheap(c, c.Blocks[0]) && isCheap(c, c.Blocks[1]) {
+		x, y := b.splice(c, c.Blocks[0]), b.splice(c, c.Blocks[1])
+		results := make([]*Value, len(x))
 		for i := range results {
-			results[i] = b.Op(Select, cond, x.Args[i], y.Args[i])
+			results[i] = b.Op(Select, cond, x[i], y[i])
 		}
 		return results
 	}
 	return b.finish(c)
+}
+
+// isCheap tells whether a branch of c may as well run either way.
+func isCheap(c *Value, branch *Block) bool {
+	work := branch.Instrs[:len(branch.Instrs)-1]
+	return branch.Last().Target == c && len(work) <= 4 &&
+		!slices.ContainsFunc(work, func(v *Value) bool { return !v.Op.Pure() || v.Op.Divides() || v.Op == FDiv || v.Op == Sqrt })
 }
 
 // Loop runs body until it exits. body returns the next values of self.Params.

@@ -41,7 +41,7 @@ func (b *Builder) evaluate(op Op, x, y *Value) *Value {
 	if y != nil {
 		q, sq = y.Imm, y.Int()
 	}
-	if q == 0 && (op == SDiv || op == UDiv || op == URem) {
+	if q == 0 && op.Divides() {
 		return b.Const(t, 0) // only behind a failed check
 	}
 	switch op {
@@ -209,6 +209,10 @@ func (b *Builder) foldSelect(cond, x, y *Value) *Value {
 		return b.Op(Select, cond.Args[0], y, x)
 	case x.Type != Bool:
 		return nil
+	case x.Is(1):
+		return b.Op(Or, cond, y)
+	case y.Is(1):
+		return b.Op(Or, b.Op(Not, cond), x)
 	}
 	return b.Op(Or, b.Op(And, cond, x), b.Op(And, b.Op(Not, cond), y))
 }

@@ -261,7 +261,7 @@ func (op Op) String() string { return ops[op].name }
 
 func (op Op) has(t traits) bool { return ops[op].traits&t != 0 }
 
-// Pure tells whether op depends on its operands alone and can run anywhere.
+// Pure tells whether op depends on its operands alone.
 func (op Op) Pure() bool { return op.has(pure) }
 
 // Accesses tells whether op takes a pointer.
@@ -284,3 +284,6 @@ func (op Op) WholeSubgroup() bool { return op.has(wholeSubgroup) }
 
 // Ends tells whether op is a terminator.
 func (op Op) Ends() bool { return op.has(ends) }
+
+// Divides tells whether op is an integer division, which must not see a zero divisor.
+func (op Op) Divides() bool { return op == SDiv || op == UDiv || op == URem }

@@ -82,7 +82,7 @@ func (m *masker) mask(t *team, code []*flat.Value) {
 	for _, v := range code {
 		independent := v.Op.Pure() && !slices.ContainsFunc(v.Args, func(a *flat.Value) bool { return inStretch[a] || inStretch[a.Target] })
 		switch {
-		case independent && (t.marked[v] || len(stretch) == 0 && !divides(v)):
+		case independent && (t.marked[v] || len(stretch) == 0 && !v.Op.Divides()):
 		case t.marked[v] || v.Op.Ends():
 			flush()
 		default:
@@ -104,8 +104,6 @@ func (m *masker) mask(t *team, code []*flat.Value) {
 	flush()
 }
 
-func divides(v *flat.Value) bool { return v.Op == flat.SDiv || v.Op == flat.UDiv || v.Op == flat.URem }
-
 // onSpine rewrites an instruction so that it is safe even after a failed check.
 func (m *masker) onSpine(t *team, v *flat.Value) *flat.Value {
 	switch {
@@ -120,7 +118,7 @@ func (m *masker) onSpine(t *team, v *flat.Value) *flat.Value {
 		return flat.Done
 	case v.Op == flat.Load:
 		return m.loadInBounds(v)
-	case divides(v):
+	case v.Op.Divides():
 		y := m.Get(v.Args[1])
 		return m.Op(v.Op, m.Get(v.Args[0]), m.Op(flat.Select, m.With(flat.Eq, y, 0), m.Int(y.Type, 1), y))
 	case v.Op == flat.SameInSubgroup && t.steering[v]:

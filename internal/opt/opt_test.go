@@ -78,7 +78,7 @@ func TestInstructions(t *testing.T) {
 		{"narrowRoot", "f64", false},
 		{"fused", "muladd", true},
 		{"rounded", "muladd", false},
-		{"scalarised", "local", false},
+		{"scalarised", "store local", false},
 	} {
 		for _, target := range []abi.Target{abi.CUDA(90), abi.Vulkan()} {
 			if listing := lowered(t, c.kernel, target).String(); strings.Contains(listing, c.instruction) != c.present {

@@ -12,7 +12,7 @@ type rootSet map[*flat.Root]bool
 // anywhere is the offset of an access that is not constant.
 const anywhere = -1
 
-// pointsTo finds the roots that each tag can stand for, ignoring the order in
+// pointsTo finds the roots, nil among them, that each tag can stand for, ignoring the order in
 // which things happen.
 type pointsTo struct {
 	values  map[*flat.Value]rootSet
@@ -42,6 +42,9 @@ func resolvePointers(f *flat.Func) error {
 			if a.Op == flat.Tag {
 				r.Set(a, tagNumber(r.Builder, a.Root))
 			}
+		}
+		if v.Op == flat.Eq && p.of(v.Args[0]) != nil && p.of(v.Args[1]) != nil && (!p.of(v.Args[0])[nil] || !p.of(v.Args[1])[nil]) {
+			return r.Truth(false) // tags are compared only with nil
 		}
 		if !v.Op.Accesses() || v.Root != nil {
 			return nil
@@ -85,7 +88,7 @@ func chooseRoot(r *flat.Rewriter, access *flat.Value, roots []*flat.Root) *flat.
 }
 
 func (p *pointsTo) of(v *flat.Value) rootSet {
-	if v.Op == flat.Tag && v.Root != nil {
+	if v.Op == flat.Tag {
 		return rootSet{v.Root: true}
 	}
 	return p.values[v]
@@ -95,7 +98,9 @@ func (p *pointsTo) targets(access *flat.Value) rootSet {
 	if access.Root != nil {
 		return rootSet{access.Root: true}
 	}
-	return p.of(access.Args[len(access.Args)-1])
+	roots := maps.Clone(p.of(access.Args[len(access.Args)-1]))
+	delete(roots, nil)
+	return roots
 }
 
 func (p *pointsTo) union(set, more rootSet) rootSet {
@@ -152,7 +157,7 @@ func (p *pointsTo) visit(v *flat.Value) {
 func (p *pointsTo) outliving(f *flat.Func) (first *flat.Root) {
 	check := func(tag *flat.Value, outlives func(loop uint64) bool) {
 		for root := range p.of(tag) {
-			if slices.ContainsFunc(root.Loops, outlives) && (first == nil || root.ID < first.ID) {
+			if root != nil && slices.ContainsFunc(root.Loops, outlives) && (first == nil || root.ID < first.ID) {
 				first = root
 			}
 		}
