@@ -1,0 +1,63 @@
+package main
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/weft-gpu/weft"
+)
+
+// rows is every benchmark. Each has a peer of the same name in peers/main.cu.
+var rows = []row{
+	{name: "saxpy", unit: "GB/s", size: 1 << 28, small: 10_000, pose: saxpyProblem},
+	{name: "nbody", unit: "GFLOP/s", size: 65_536, small: 2 * tileSize, pose: nbodyProblem(nbodyTiledOp)},
+	{name: "nbody-plain", unit: "GFLOP/s", size: 65_536, small: 500, pose: nbodyProblem(nbodyPlainOp)},
+	{name: "nbody-exact", unit: "GFLOP/s", size: 65_536, small: 500, pose: nbodyProblem(nbodyExactOp)},
+}
+
+// row is a piece of work that Weft and a peer both do.
+type row struct {
+	name, unit string
+	size       int // the size that is timed
+	small      int // a size that any device does at once
+	pose       func(size int) problem
+}
+
+// problem is a row's work at one size. Both sides get the same data and pass the
+// same check.
+type problem struct {
+	size int
+	// arrays are copied to the device. The first holds the result afterwards.
+	arrays [][]byte
+	// prepare returns Weft's side of the work, on its copies of the arrays.
+	prepare func(dev *weft.Device, arrays []weft.Buffer[byte]) runner
+	// check judges the first array after the work has been done once.
+	check func(result []byte) error
+	// figure turns the time that the work takes into the row's unit.
+	figure func(seconds float64) float64
+}
+
+// billionsPerSecond is the figure of work that moves or computes so many things.
+func billionsPerSecond(things float64) func(seconds float64) float64 {
+	return func(seconds float64) float64 { return things / seconds / 1e9 }
+}
+
+// findRows returns the named rows, or all of them if none is named.
+func findRows(names []string) ([]row, error) {
+	if len(names) == 0 {
+		return rows, nil
+	}
+	var known []string
+	for _, r := range rows {
+		known = append(known, r.name)
+	}
+	var found []row
+	for _, name := range names {
+		i := slices.Index(known, name)
+		if i < 0 {
+			return nil, fmt.Errorf("no row is called %q; the rows are %v", name, known)
+		}
+		found = append(found, rows[i])
+	}
+	return found, nil
+}
