@@ -42,6 +42,7 @@ const (
 	MemoryPropertyHostCachedBit                                    = 1 << 3
 	MemoryPropertyHostCoherentBit                                  = 1 << 2
 	MemoryPropertyHostVisibleBit                                   = 1 << 1
+	MemoryPropertyProtectedBit                                     = 1 << 5
 	PhysicalDeviceTypeCpu                                          = 4
 	PhysicalDeviceTypeDiscreteGpu                                  = 2
 	PhysicalDeviceTypeIntegratedGpu                                = 1
@@ -52,6 +53,7 @@ const (
 	PipelineStageTransferBit                                       = 1 << 12
 	QueueComputeBit                                                = 1 << 1
 	QueueGraphicsBit                                               = 1 << 0
+	ShaderFloatControlsIndependence32BitOnly                       = 0
 	ShaderFloatControlsIndependenceAll                             = 1
 	ShaderFloatControlsIndependenceNone                            = 2
 	ShaderStageComputeBit                                          = 1 << 5
