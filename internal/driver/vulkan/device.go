@@ -11,8 +11,8 @@ import (
 )
 
 // maxHardwareQueues bounds what Open pays for: Vulkan makes all of a device's
-// queues with the device.
-const maxHardwareQueues = 4
+// queues with the device, and each takes NVIDIA's driver over 20 ms.
+const maxHardwareQueues = 2
 
 type device struct {
 	physical *physicalDevice

@@ -58,7 +58,7 @@ func TestSubmissionsRunInOrder(t *testing.T) {
 func TestQueuesServeManyGoroutines(t *testing.T) {
 	eachDevice(t, func(shared *rig) {
 		var all sync.WaitGroup
-		for i := range 2 * maxHardwareQueues {
+		for i := range 4 * maxHardwareQueues {
 			all.Go(func() {
 				shared.Run(strconv.Itoa(i), func(t *testing.T) {
 					r := shared.withNewQueue(t)

@@ -2,15 +2,10 @@ package vulkan
 
 import (
 	"math"
-	"time"
 
 	"github.com/weft-gpu/weft/internal/driver"
 	"github.com/weft-gpu/weft/internal/driver/vulkan/vk"
 )
-
-// pollTime is how long Wait polls before it sleeps. Waking up takes longer than
-// a small kernel does.
-const pollTime = 50 * time.Microsecond
 
 // submission is a command buffer and its fence, used again and again.
 type submission struct {
@@ -59,9 +54,6 @@ func (s *submission) Done() bool {
 func (s *submission) Wait() error {
 	q := s.queue
 	defer q.recycle(s)
-	if q.device.physical.kind() != driver.Software { // which needs the core for the work itself
-		s.poll()
-	}
 	for {
 		status, err := vk.WaitForFences(q.device.handle, 1, &s.fence, vk.True, math.MaxUint64)
 		if err != nil {
@@ -69,14 +61,6 @@ func (s *submission) Wait() error {
 		}
 		if status != vk.Timeout {
 			return q.device.orLoss(nil)
-		}
-	}
-}
-
-func (s *submission) poll() {
-	for start := time.Now(); time.Since(start) < pollTime; {
-		if s.Done() {
-			return
 		}
 	}
 }
