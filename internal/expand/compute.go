@@ -143,6 +143,7 @@ func (e *expander) convert(x value, to *ir.Type) value {
 	case from.Kind == reflect.Slice && to.Kind == reflect.Pointer:
 		e.Check(e.atMost(e.Int(flat.I64, to.Elem.Len), x.len), shortSliceSite(to.Elem.Len), x.len)
 		return value{ptr: x.ptr, notNil: to.Elem.Len > 0}
+	case from.Kind == reflect.String && to.Kind == reflect.Slice: // only to be indexed
 	case !from.Is(to):
 		e.refuse("a kernel cannot convert "+from.String()+" to "+to.String(), "copy the elements one by one")
 	}

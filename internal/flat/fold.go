@@ -296,6 +296,9 @@ func (v *Value) real() float64 {
 
 func (b *Builder) foldFloat(op Op, x, y *Value) *Value {
 	switch {
+	case op.has(compares) && x.Op == Const && y.Op == Const:
+		p, q := x.real(), y.real()
+		return b.Truth(op != FLess && p == q || op != FEq && p < q)
 	case op == Round && (x.Op == Round || x.Op == Const || x.Op == FToF):
 		return x
 	case op == FDiv && y.Op == Const:

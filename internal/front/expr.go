@@ -154,7 +154,7 @@ func (l *lowerer) convert(x *ir.Value, to *ir.Type, e *ast.CallExpr) *ir.Value {
 	switch from := x.Type; {
 	case from.Is(to) && !to.Float() && to.Kind != ir.Param: // to a float, it still rounds
 		return x
-	case from.Kind == reflect.String || to.Kind == reflect.String:
+	case from.Kind == reflect.String || to.Kind == reflect.String, from.Kind == ir.Param && to.Kind == reflect.Slice:
 		refuse(e.Pos(), "converting to or from a string allocates", "index the string, or copy it into an array")
 	case from.Kind == reflect.Slice && to.Kind == reflect.Array:
 		return l.op(ir.Load, to, l.at(e.Lparen, ir.Convert, ir.PointerTo(to), x))

@@ -5,6 +5,7 @@ import (
 	"go/token"
 	"go/types"
 	"reflect"
+	"slices"
 
 	"github.com/weft-gpu/weft/internal/ir"
 )
@@ -97,7 +98,10 @@ func (l *lowerer) index(op ir.Op, x operand, i *ir.Value, pos token.Pos) operand
 	case *types.Basic:
 		x.typ = types.Typ[types.Uint8]
 	default:
-		refuseMixed(pos, l.describe(x.typ))
+		if !isBytes(t) {
+			refuseMixed(pos, l.describe(t))
+		}
+		x = operand{l.op(ir.Convert, ir.SliceOf(ir.Byte), l.load(x, pos)), types.Typ[types.Uint8], true}
 	}
 	t := l.typ(x.typ, pos)
 	if x.isAddress {
@@ -105,6 +109,14 @@ func (l *lowerer) index(op ir.Op, x operand, i *ir.Value, pos token.Pos) operand
 	}
 	x.value = l.at(pos, op, t, x.value, i)
 	return x
+}
+
+// isBytes tells whether t is a type parameter for string | []byte.
+func isBytes(t types.Type) bool {
+	all := terms(t)
+	return len(all) == 2 && !slices.ContainsFunc(all, func(t types.Type) bool {
+		return !types.Identical(t, types.Typ[types.String]) && !types.Identical(t, types.NewSlice(types.Typ[types.Uint8]))
+	})
 }
 
 func refuseMixed(pos token.Pos, typeParam string) {
@@ -122,7 +134,7 @@ func (l *lowerer) address(e ast.Expr) *ir.Value {
 func (l *lowerer) slice(e *ast.SliceExpr) *ir.Value {
 	l.hoist(e.X, e.Low, e.High, e.Max)
 	t := l.typ(l.info.TypeOf(e), e.Pos())
-	if t.Kind != reflect.Slice && t.Kind != reflect.String {
+	if t.Kind != reflect.Slice && t.Kind != reflect.String && !isBytes(l.info.TypeOf(e)) {
 		refuseMixed(e.Pos(), l.describe(l.info.TypeOf(e)))
 	}
 	args := []*ir.Value{l.base(e.X)().value}

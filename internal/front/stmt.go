@@ -13,14 +13,36 @@ import (
 
 // target is a Scope or Loop, and the statement that leaves it.
 type target struct {
-	leftBy token.Token // break or continue
+	leftBy token.Token // break, continue or goto
 	label  string
 }
 
 func (l *lowerer) stmts(list []ast.Stmt) {
+	// Nobody can rewrite the standard library, so there a goto may jump forward.
+	for end, s := range slices.Backward(list) {
+		labelled, ok := s.(*ast.LabeledStmt)
+		if !ok || originOf(l.pkg) != standard {
+			continue
+		}
+		if start := slices.IndexFunc(list[:end], func(s ast.Stmt) bool { return jumpsTo(s, labelled.Label.Name) }); start >= 0 {
+			l.stmts(list[:start])
+			l.enclose(ir.Scope, target{token.GOTO, labelled.Label.Name}, func() { l.stmts(list[start:end]) })
+			list = list[end:]
+			break
+		}
+	}
 	for _, s := range list {
 		l.stmt(s, "")
 	}
+}
+
+func jumpsTo(s ast.Stmt, label string) bool {
+	for n := range ast.Preorder(s) {
+		if jump, ok := n.(*ast.BranchStmt); ok && jump.Tok == token.GOTO && jump.Label.Name == label {
+			return true
+		}
+	}
+	return false
 }
 
 func (l *lowerer) stmt(s ast.Stmt, label string) {
@@ -116,10 +138,7 @@ func (l *lowerer) leaveUnless(cond *ir.Value, pos token.Pos) {
 }
 
 func (l *lowerer) branch(s *ast.BranchStmt) {
-	switch s.Tok {
-	case token.GOTO:
-		refuse(s.Pos(), "a kernel cannot use goto", "use a labelled break or continue")
-	case token.FALLTHROUGH:
+	if s.Tok == token.FALLTHROUGH {
 		return // switchStmt appends the next clause
 	}
 	for i, t := range slices.Backward(l.frame.targets) {
@@ -128,6 +147,7 @@ func (l *lowerer) branch(s *ast.BranchStmt) {
 			return
 		}
 	}
+	refuse(s.Pos(), "a kernel cannot use goto", "use a labelled break or continue")
 }
 
 func (l *lowerer) forStmt(s *ast.ForStmt, label string) {

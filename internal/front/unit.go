@@ -178,7 +178,7 @@ func (c *compiler) function(fn *types.Func) string {
 		err = c.lower(fn, name)
 		c.lowered[fn] = err
 	}
-	if err == nil {
+	if err == nil || name == ir.CallsItselfOnce {
 		return name
 	}
 	at := fn.Pos()

@@ -10,7 +10,7 @@ const (
 	Const   Op = "const"   // Text, as a bool, number or string of the result's type
 	Zero    Op = "zero"    // the zero value
 	Compose Op = "compose" // a struct or array of all its parts
-	Convert Op = "convert" // between numbers, or from a slice to an array pointer
+	Convert Op = "convert" // between numbers, from a slice to an array pointer, or from a string to its bytes in place
 
 	Var     Op = "var"     // a pointer to a new variable that holds Args[0]
 	TableOf Op = "table"   // a pointer to the table named Text
@@ -90,3 +90,7 @@ func Builtin(name string) bool {
 	}
 	return false
 }
+
+// CallsItselfOnce is the one function that may be recursive: math.Pow handles -Inf
+// by calling itself on -0, which goes no deeper.
+const CallsItselfOnce = "math:Pow"
