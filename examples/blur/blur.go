@@ -37,7 +37,8 @@ func average(src []color.RGBA64, weights []float32, i, stride, place, length int
 		a += weight * float32(pixel.A)
 		total += weight
 	}
-	mean := func(sum float32) uint16 { return uint16(min(sum/total+0.5, math.MaxUint16)) }
+	// Rounding must not lift a colour above its alpha.
+	mean := func(sum float32) uint16 { return uint16(min(min(sum, a)/total+0.5, math.MaxUint16)) }
 	return color.RGBA64{R: mean(r), G: mean(g), B: mean(b), A: mean(a)}
 }
 

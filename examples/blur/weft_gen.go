@@ -49,7 +49,7 @@ const weftIR = `
 decl "" "blur.go" "blurRows" hash=4e2e5f83d61d8adb
 decl "" "blur.go" "import \"github.com/weft-gpu/weft/gpu\"" hash=07ee87c637130827
 decl "" "blur.go" "import \"image/color\"" hash=43a9b63d1c657d17
-decl "" "blur.go" "average" hash=0ab5d9e891dfc8d2
+decl "" "blur.go" "average" hash=9e24af2a8b5698c7
 decl "" "blur.go" "import \"math\"" hash=5b58e1eadc54f095
 decl "" "blur.go" "blurColumns" hash=cf1e8feca9712dfa
 kernel "blurRows" uses=1,2,3,4,5 params=dst,src,weights group=32,8,1
@@ -128,26 +128,28 @@ func "average" :{uint16,uint16,uint16,uint16} @4 { v1:[]{uint16,uint16,uint16,ui
 		v64:int = add v62 v63
 		store v22 v64 @75
 	}
-	v73:func = closure :uint16 { v65:float32
-		v66:float32 = load v19 @166
-		v67:float32 = div v65 v66 @165
-		v68:float32 = const "0.5"
-		v69:float32 = add v67 v68
-		v70:float32 = const "65535"
-		v71:float32 = min v69 v70
-		v72:uint16 = convert v71 @161
-		return v72 @159
+	v75:func = closure :uint16 { v65:float32
+		v66:float32 = load v18 @168
+		v67:float32 = min v65 v66
+		v68:float32 = load v19 @171
+		v69:float32 = div v67 v68 @170
+		v70:float32 = const "0.5"
+		v71:float32 = add v69 v70
+		v72:float32 = const "65535"
+		v73:float32 = min v71 v72
+		v74:uint16 = convert v73 @161
+		return v74 @159
 	}
-	v74:float32 = load v15 @186
-	v75:uint16 = apply v73 v74 @185
-	v76:float32 = load v16 @193
-	v77:uint16 = apply v73 v76 @192
-	v78:float32 = load v17 @200
-	v79:uint16 = apply v73 v78 @199
-	v80:float32 = load v18 @207
-	v81:uint16 = apply v73 v80 @206
-	v82:{uint16,uint16,uint16,uint16} = compose v75 v77 v79 v81 @178
-	return v82 @177
+	v76:float32 = load v15 @191
+	v77:uint16 = apply v75 v76 @190
+	v78:float32 = load v16 @198
+	v79:uint16 = apply v75 v78 @197
+	v80:float32 = load v17 @205
+	v81:uint16 = apply v75 v80 @204
+	v82:float32 = load v18 @212
+	v83:uint16 = apply v75 v82 @211
+	v84:{uint16,uint16,uint16,uint16} = compose v77 v79 v81 v83 @183
+	return v84 @182
 }
 
 func "blurRows" @1 { v1:{} v2:[]{uint16,uint16,uint16,uint16} v3:[]{uint16,uint16,uint16,uint16} v4:[]float32

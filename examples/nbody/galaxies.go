@@ -22,8 +22,8 @@ const (
 // galaxies returns n bodies that form two galaxies, about to graze each other.
 func galaxies(n int) (bodies []body, velocities []vector) {
 	pair := [2]galaxy{
-		{centre: vector{-1.9, -0.5, 0}, velocity: vector{0.20, -0.17, 0}, tilt: 0.2},
-		{centre: vector{1.9, 0.5, 0}, velocity: vector{-0.20, 0.17, 0}, tilt: 0.9},
+		{centre: vector{-1.9, -0.5, 0}, velocity: vector{0.22, -0.19, 0}, tilt: 0.2},
+		{centre: vector{1.9, 0.5, 0}, velocity: vector{-0.22, 0.19, 0}, tilt: 0.9},
 	}
 	for _, g := range pair {
 		bodies = append(bodies, body{g.centre, coreMass})

@@ -19,7 +19,7 @@ import (
 //go:generate go tool weftgen
 
 const (
-	stepsPerFrame = 4
+	stepsPerFrame = 2
 	frameBudget   = 30 * time.Millisecond
 	flopsPerPair  = 20 // the customary count
 

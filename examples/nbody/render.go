@@ -9,7 +9,7 @@ import (
 const (
 	width, height = 560, 400
 	pixelsPerUnit = 80
-	exposure      = 14_000 // the light of all the bodies together
+	exposure      = 18_000 // the light of all the bodies together
 )
 
 // palette runs from black through blue to a warm white.

@@ -8,7 +8,7 @@ import (
 )
 
 const (
-	timeStep  = 0.025
+	timeStep  = 0.032
 	softening = 0.02 // is added to squared distances, which keeps close passes gentle
 )
 

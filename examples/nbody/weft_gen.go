@@ -49,7 +49,7 @@ decl "" "simulation.go" "vector" hash=a98a04b7c6dc4694
 decl "" "simulation.go" "body" hash=654a9855ea363113
 decl "" "simulation.go" "vector.sub" hash=36bf9c95e2771518
 decl "" "simulation.go" "vector.dot" hash=8a19dce41895fd70
-decl "" "simulation.go" "timeStep" hash=a24e98c211af4223
+decl "" "simulation.go" "timeStep" hash=5af3ef43d0f535d7
 decl "" "simulation.go" "vector.add" hash=9f34e04be2a69e5d
 decl "" "simulation.go" "vector.times" hash=6fd5bdd2e073c28a
 decl "" "simulation.go" "move" hash=abc0e48c40efa8e0
@@ -150,7 +150,7 @@ func "accelerate" @1 { v1:{} v2:[]{float32,float32,float32} v3:[]{{float32,float
 		store v12 v31
 	}
 	v32:{float32,float32,float32} = load v9 @114
-	v33:float32 = const "0.025"
+	v33:float32 = const "0.032"
 	v34:{float32,float32,float32} = call "vector.times" v32 v33 @114
 	v35:*{float32,float32,float32} = index v2 v4 @105
 	v36:{float32,float32,float32} = load v35 @110
@@ -165,7 +165,7 @@ func "move" @10 { v1:{} v2:[]{{float32,float32,float32},float32} v3:[]{float32,f
 	v6:int = call "weft/gpu:Item.X" v1 @47
 	v7:*{float32,float32,float32} = index v3 v6 @43
 	v8:{float32,float32,float32} = load v7 @52
-	v9:float32 = const "0.025"
+	v9:float32 = const "0.032"
 	v10:{float32,float32,float32} = call "vector.times" v8 v9 @52
 	v11:*{float32,float32,float32} = field v5 @38
 	v12:{float32,float32,float32} = load v11 @41
