@@ -35,7 +35,7 @@ type Call struct {
 	native.Launch
 	// Run executes a row's items.
 	Run func(*native.Row)
-	// Buffers is all the memory that Launch.Args point into.
+	// Buffers is all the memory that Launch.Args point into, if the program Spins.
 	Buffers []Region
 	// Panic is set by the backend if an item panics. The rest of the submission is
 	// then skipped.

@@ -1,0 +1,163 @@
+package cpu
+
+import (
+	"errors"
+	"runtime"
+	"runtime/debug"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/weft-gpu/weft/internal/abi"
+	"github.com/weft-gpu/weft/internal/driver"
+	"github.com/weft-gpu/weft/internal/native"
+)
+
+const (
+	// wakeCost is the work that makes it worth waking another core.
+	wakeCost = 20 * time.Microsecond
+	// chunksPerWorker evens out items of unequal cost.
+	chunksPerWorker = 16
+	// maxChunk is in items. Workers notice a fault between chunks.
+	maxChunk = 1 << 16
+)
+
+type kernel struct {
+	*abi.Program
+	// unitCost is the nanoseconds that a unit took in the last launch, or 0. A
+	// grid's size alone does not tell: a few items can be hours of work.
+	unitCost float64
+}
+
+// launch is one run over a grid. Its units, which are items or else whole groups
+// of a cooperative kernel, are handed out in increasing order, so that one which
+// waits for an earlier one never waits in vain.
+type launch struct {
+	kernel *kernel
+	call   *driver.Call
+
+	extent       [3]int // in units
+	units, chunk int
+	next         atomic.Uint64 // the first unit not handed out
+	busy         atomic.Int64  // nanoseconds, summed over the workers
+
+	stopped atomic.Bool // an item has panicked
+	trap    trap
+}
+
+func (k *kernel) launch(call *driver.Call) {
+	l := &launch{kernel: k, call: call, units: 1}
+	for axis := range l.extent {
+		l.extent[axis] = call.Grid.Max[axis] - call.Grid.Min[axis]
+		if k.Cooperative {
+			l.extent[axis] /= k.Group[axis]
+		}
+		l.units *= l.extent[axis]
+	}
+	workers := k.workersFor(l.units)
+	l.chunk = max(1, min(l.units/(workers*chunksPerWorker), maxChunk/k.unitItems()))
+
+	switch {
+	case k.Spins:
+		l.supervise()
+	case workers == 1 && k.unitCost > 0 && !k.Cooperative:
+		l.chunk = l.units
+		l.work()
+	default:
+		var wg sync.WaitGroup
+		for range workers {
+			wg.Go(l.work)
+		}
+		wg.Wait()
+	}
+	if !l.stopped.Load() {
+		k.unitCost = float64(l.busy.Load()) / float64(l.units)
+	}
+}
+
+func (k *kernel) unitItems() int {
+	if k.Cooperative {
+		return k.GroupItems()
+	}
+	return 1
+}
+
+func (k *kernel) workersFor(units int) int {
+	workers := min(runtime.GOMAXPROCS(0), units)
+	// The race detector sees only races between goroutines.
+	if k.unitCost == 0 || raceDetector {
+		return workers
+	}
+	return int(min(float64(workers), 1+k.unitCost*float64(units)/float64(wakeCost)))
+}
+
+// take hands out the next chunk of units.
+func (l *launch) take() (lo, hi int, ok bool) {
+	start := l.next.Add(uint64(l.chunk)) - uint64(l.chunk)
+	if start >= uint64(l.units) || l.stopped.Load() {
+		return 0, 0, false
+	}
+	return int(start), int(start) + min(l.chunk, l.units-int(start)), true
+}
+
+// position finds a unit among the others.
+func position(unit int, extent [3]int) (x, y, z int) {
+	return unit % extent[0], unit / extent[0] % extent[1], unit / extent[0] / extent[1]
+}
+
+func (l *launch) work() {
+	start := time.Now()
+	if l.kernel.Cooperative {
+		l.runGroups()
+	} else {
+		l.runRows()
+	}
+	l.busy.Add(int64(time.Since(start)))
+}
+
+func (l *launch) runRows() {
+	// Every item writes to its Row, so no two workers' rows may share a cache line.
+	padded := &struct {
+		native.Row
+		_ [128]byte
+	}{}
+	row, origin := &padded.Row, l.call.Grid.Min
+	row.Launch = &l.call.Launch
+	l.guard(row, func() {
+		for lo, hi, ok := l.take(); ok; lo, hi, ok = l.take() {
+			for lo < hi {
+				x, y, z := position(lo, l.extent)
+				n := min(hi-lo, l.extent[0]-x)
+				row.Lo, row.Y, row.Z = origin[0]+x, origin[1]+y, origin[2]+z
+				row.Hi = row.Lo + n
+				l.call.Run(row)
+				lo += n
+			}
+		}
+	})
+}
+
+var errGoexit = errors.New("the kernel called runtime.Goexit")
+
+// guard calls body, which runs row's items, and stops the launch if it panics.
+func (l *launch) guard(row *native.Row, body func()) {
+	if l.kernel.Spins {
+		debug.SetPanicOnFault(true) // for the trap; this goroutine is never the caller's
+	}
+	returned := false
+	defer func() {
+		value := recover()
+		// Panics after the first include those that unwind the other items.
+		if returned || l.stopped.Swap(true) {
+			return
+		}
+		if value == nil {
+			value = errGoexit
+		}
+		stack := make([]uintptr, 256)
+		stack = stack[:runtime.Callers(0, stack)]
+		l.call.Panic = &driver.Panic{Value: value, Stack: stack, Item: [3]int{row.At, row.Y, row.Z}}
+	}()
+	body()
+	returned = true
+}

@@ -1,0 +1,114 @@
+package cuda
+
+import (
+	"fmt"
+	"runtime"
+	"slices"
+	"strings"
+	"unsafe"
+
+	"github.com/weft-gpu/weft/internal/abi"
+	"github.com/weft-gpu/weft/internal/driver"
+)
+
+// device works in its card's primary context, which CUDA's other users in the
+// process share. Contexts of their own would take turns on the card.
+type device struct {
+	handle, context uintptr
+	limits          driver.Limits
+}
+
+func open(handle uintptr, limits driver.Limits) (driver.Device, error) {
+	d := &device{handle: handle, limits: limits}
+	if err := cuDevicePrimaryCtxRetain.call(uintptr(unsafe.Pointer(&d.context)), handle); err != nil {
+		return nil, err
+	}
+	return d, nil
+}
+
+func (d *device) Close() error { return cuDevicePrimaryCtxRelease.call(d.handle) }
+
+func (d *device) Limits() driver.Limits { return d.limits }
+
+func (d *device) do(work func() error) error { return new(caller).within(d.context, work) }
+
+// destroy releases a handle. That fails only in a lost context, which releases
+// everything when it goes.
+func (d *device) destroy(f *function, handle uintptr) {
+	_ = d.do(func() error { return f.call(handle) })
+}
+
+func (d *device) Alloc(kind driver.MemoryKind, size int) (*driver.Memory, error) {
+	m := new(driver.Memory)
+	err := d.do(func() error {
+		if kind == driver.DeviceLocal {
+			return cuMemAlloc.call(uintptr(unsafe.Pointer(&m.Address)), uintptr(size))
+		}
+		var host *byte
+		err := cuMemHostAlloc.call(uintptr(unsafe.Pointer(&host)), uintptr(size), hostAllocPortable|hostAllocDeviceMap)
+		if err == nil {
+			// With unified addressing, the device uses the host's own address.
+			m.Host, m.Address = unsafe.Slice(host, size), uint64(uintptr(unsafe.Pointer(host)))
+		}
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return m, nil
+}
+
+func (d *device) Free(m *driver.Memory) {
+	free := cuMemFree
+	if m.Host != nil {
+		free = cuMemFreeHost
+	}
+	m.Host = nil // Go's heap may come to use these addresses
+	d.destroy(free, uintptr(m.Address))
+}
+
+func (d *device) Flush(driver.Region) error      { return nil }
+func (d *device) Invalidate(driver.Region) error { return nil }
+
+type kernel struct {
+	module, function uintptr
+	threads          uintptr
+}
+
+func (d *device) Load(p *abi.Program) (driver.Kernel, error) {
+	k := &kernel{threads: uintptr(p.GroupItems())}
+	err := d.do(func() error {
+		if err := k.compile(p.Code); err != nil {
+			return err
+		}
+		entry := []byte(abi.Entry + "\x00")
+		err := cuModuleGetFunction.call(uintptr(unsafe.Pointer(&k.function)), k.module, uintptr(unsafe.Pointer(&entry[0])))
+		if err != nil {
+			d.Unload(k)
+		}
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return k, nil
+}
+
+func (k *kernel) compile(ptx []byte) error {
+	text := slices.Concat(ptx, []byte{0})
+	log := new([8 << 10]byte)
+	var pinner runtime.Pinner
+	defer pinner.Unpin()
+	pinner.Pin(log)
+	options := [...]uint32{jitErrorLog, jitErrorLogSize}
+	values := [...]uintptr{uintptr(unsafe.Pointer(log)), uintptr(len(log) - 1)}
+
+	err := cuModuleLoadDataEx.call(uintptr(unsafe.Pointer(&k.module)), uintptr(unsafe.Pointer(&text[0])),
+		uintptr(len(options)), uintptr(unsafe.Pointer(&options)), uintptr(unsafe.Pointer(&values)))
+	if err != nil && log[0] != 0 {
+		return fmt.Errorf("%w\n%s", err, strings.TrimSpace(goString(&log[0])))
+	}
+	return err
+}
+
+func (d *device) Unload(k driver.Kernel) { d.destroy(cuModuleUnload, k.(*kernel).module) }
