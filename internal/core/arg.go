@@ -1,0 +1,105 @@
+package core
+
+import (
+	"errors"
+	"fmt"
+	"reflect"
+	"unsafe"
+
+	"github.com/weft-gpu/weft/internal/abi"
+	"github.com/weft-gpu/weft/internal/kernel"
+)
+
+// Arg is one argument of a launch, or one of its type arguments.
+type Arg struct {
+	kind  argKind
+	span  span
+	bytes []byte // a value
+	other any    // by kind: a viewFunc, a *function or a reflect.Type
+}
+
+type argKind uint8
+
+const (
+	valueArg argKind = iota
+	sliceArg
+	viewArg
+	funcArg
+	typeArg
+)
+
+type viewFunc func(d *Device, grid abi.Box) (span, abi.Box, error)
+
+// Func is a function that can be passed to a kernel. F is its type.
+type Func[F any] struct {
+	_        [0]*F // forbids conversion between function types
+	function *function
+}
+
+type function struct {
+	compiled *kernel.Func
+	native   any
+}
+
+// NewFunc joins a function's compiled form to the function itself.
+func NewFunc[F any](compiled *kernel.Func, native F) Func[F] {
+	return Func[F]{function: &function{compiled, native}}
+}
+
+// ValueArg passes a copy of v.
+func ValueArg[T any](v T) Arg { return Arg{kind: valueArg, bytes: bytesOf(unsafe.Slice(&v, 1))} }
+
+// SliceArg passes b as a slice.
+func SliceArg[T any](b Buffer[T]) Arg { return Arg{kind: sliceArg, span: b.span} }
+
+// ViewArg passes the view that resolve finds each time that the launch is planned.
+func ViewArg[T any](resolve func(d *Device, grid abi.Box) (Buffer[T], abi.Box, error)) Arg {
+	return Arg{kind: viewArg, other: viewFunc(func(d *Device, grid abi.Box) (span, abi.Box, error) {
+		b, box, err := resolve(d, grid)
+		return b.span, box, err
+	})}
+}
+
+// FuncArg passes f.
+func FuncArg[F any](f Func[F]) Arg { return Arg{kind: funcArg, other: f.function} }
+
+// TypeArg instantiates the kernel's next type parameter.
+func TypeArg(t reflect.Type) Arg { return Arg{kind: typeArg, other: t} }
+
+// bind finds the memory or function that a names, for a launch over grid.
+func (a *Arg) bind(s *submission, grid abi.Box) (b boundArg, err error) {
+	sp := a.span
+	switch a.kind {
+	case valueArg:
+		b.bytes = a.bytes
+		return b, nil
+	case funcArg:
+		if b.function = a.other.(*function); b.function == nil {
+			err = errors.New("the zero Func cannot be called")
+		}
+		return b, err
+	case viewArg:
+		if sp, b.box, err = a.other.(viewFunc)(s.device, grid); err != nil {
+			return b, err
+		}
+		if err := checkView(sp, b.box); err != nil {
+			return b, err
+		}
+		b.bytes = s.bytes(int(unsafe.Sizeof(b.box)))
+		copy(b.bytes, bytesOf([]abi.Box{b.box}))
+	}
+	b.len = sp.len
+	b.region, err = s.use(sp)
+	return b, err
+}
+
+func checkView(sp span, box abi.Box) error {
+	n, err := volume(box)
+	switch {
+	case err != nil:
+		return fmt.Errorf("the view's box %v %w", box, err)
+	case n != sp.len:
+		return fmt.Errorf("the view's box %v has %d positions, but its buffer has %d elements", box, n, sp.len)
+	}
+	return nil
+}

@@ -1,0 +1,132 @@
+package core
+
+import (
+	"encoding/binary"
+	"reflect"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/weft-gpu/weft/internal/driver"
+	"github.com/weft-gpu/weft/internal/kernel"
+)
+
+// program is a variant of a kernel, ready to launch on one device.
+type program struct {
+	*kernel.Program
+	loaded driver.Kernel
+	tables uint64 // their device address
+}
+
+// programCache keeps every program until the device closes.
+type programCache struct {
+	mu    sync.Mutex
+	slots map[programKey]*programSlot
+}
+
+type programKey struct {
+	kernel  Kernel
+	variant string
+}
+
+type programSlot struct {
+	variant  kernel.Variant // keeps alive what the key names by address
+	building sync.Mutex
+	ready    atomic.Pointer[program]
+}
+
+// program builds a variant once, however many goroutines ask. Failures are not
+// kept, because some of them pass, such as a lack of memory.
+func (d *Device) program(k Kernel, v *kernel.Variant) (*program, error) {
+	slot := d.programs.slot(k, v)
+	if p := slot.ready.Load(); p != nil {
+		return p, nil
+	}
+	slot.building.Lock()
+	defer slot.building.Unlock()
+	if p := slot.ready.Load(); p != nil {
+		return p, nil
+	}
+	p, err := d.build(k, slot.variant)
+	slot.ready.Store(p)
+	return p, err
+}
+
+func (d *Device) build(k Kernel, v kernel.Variant) (*program, error) {
+	compiled, err := k.Compile(d.limits.Target, v)
+	if err != nil {
+		return nil, err
+	}
+	p := &program{Program: compiled}
+	if p.loaded, err = d.driver.Load(&compiled.Program); err != nil {
+		return nil, d.observe(err)
+	}
+	if len(p.Tables) > 0 && !d.native() {
+		if p.tables, err = d.uploadTables(p.Tables); err != nil {
+			d.driver.Unload(p.loaded)
+			return nil, err
+		}
+	}
+	return p, nil
+}
+
+// uploadTables puts data in memory that lasts until the device closes.
+func (d *Device) uploadTables(data []byte) (uint64, error) {
+	o, err := d.allocate(len(data), false)
+	if err != nil {
+		return 0, err
+	}
+	o.cleanup.Stop()
+	if err := d.transfer(toDevice, span{owner: o, size: len(data)}, data); err != nil {
+		o.free()
+		return 0, err
+	}
+	return o.lease.Address(), nil
+}
+
+func (c *programCache) slot(k Kernel, v *kernel.Variant) *programSlot {
+	key := appendVariant(make([]byte, 0, 128), v)
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	slot := c.slots[programKey{k, string(key)}]
+	if slot == nil {
+		if c.slots == nil {
+			c.slots = map[programKey]*programSlot{}
+		}
+		slot = &programSlot{variant: kernel.Variant{
+			Axes: v.Axes, Types: slices.Clone(v.Types), Funcs: slices.Clone(v.Funcs), Consts: slices.Clone(v.Consts),
+		}}
+		c.slots[programKey{k, string(key)}] = slot
+	}
+	return slot
+}
+
+// appendVariant needs no separators: a kernel fixes the number of each part, and
+// the types fix the constants' sizes.
+func appendVariant(key []byte, v *kernel.Variant) []byte {
+	key = append(key, byte(v.Axes))
+	for _, t := range v.Types {
+		key = appendIdentity(key, t)
+	}
+	for _, f := range v.Funcs {
+		key = appendIdentity(key, f)
+	}
+	for _, c := range v.Consts {
+		key = append(key, c...)
+	}
+	return key
+}
+
+func appendIdentity(key []byte, pointer any) []byte {
+	return binary.LittleEndian.AppendUint64(key, uint64(reflect.ValueOf(pointer).Pointer()))
+}
+
+// unload is called when nothing else uses the cache.
+func (c *programCache) unload(dev driver.Device) {
+	for _, slot := range c.slots {
+		if p := slot.ready.Load(); p != nil {
+			dev.Unload(p.loaded)
+		}
+	}
+	c.slots = nil
+}
