@@ -65,14 +65,14 @@ type copyStep struct{ dst, src span }
 func (c *copyStep) plan(s *submission) error {
 	dst, err := s.use(c.dst)
 	if err != nil {
-		return fmt.Errorf("Copy's destination: %w", err)
+		return fmt.Errorf("the copy's destination: %w", err)
 	}
 	src, err := s.use(c.src)
 	switch {
 	case err != nil:
-		return fmt.Errorf("Copy's source: %w", err)
+		return fmt.Errorf("the copy's source: %w", err)
 	case c.dst.len != c.src.len:
-		return fmt.Errorf("Copy's destination has %d elements, but its source has %d", c.dst.len, c.src.len)
+		return fmt.Errorf("the copy's destination has %d elements, but its source has %d", c.dst.len, c.src.len)
 	case dst.Size == 0 || dst == src:
 		return nil
 	case dst.Overlaps(src):
