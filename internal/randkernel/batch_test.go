@@ -47,7 +47,12 @@ func newBatch(t *testing.T, programs []randkernel.Program) *batch {
 	if err != nil {
 		t.Fatal(err)
 	}
-	b := &batch{t: t, dir: t.TempDir(), programs: slices.Clone(programs), failures: map[string]string{}}
+	// With "go test -artifacts" it stays, for weftgen -dump.
+	dir, err := os.MkdirTemp(t.ArtifactDir(), "")
+	if err != nil {
+		t.Fatal(err)
+	}
+	b := &batch{t: t, dir: dir, programs: slices.Clone(programs), failures: map[string]string{}}
 	b.write("go.mod", goMod)
 	t.Setenv("GOWORK", b.write("go.work", fmt.Sprintf("go 1.26.0\n\nuse .\nuse %q\n", root)))
 	t.Setenv("CGO_ENABLED", "0")
@@ -86,7 +91,7 @@ func (b *batch) generate() {
 
 // blame removes p's file if err mentions it.
 func (b *batch) blame(p randkernel.Program, err error) bool {
-	mentions := regexp.MustCompile(`.*`+p.Name+`\b.*`).FindAllString(err.Error(), -1)
+	mentions := matching(err, regexp.MustCompile(p.Name+`\b`))
 	if mentions == nil {
 		return false
 	}
@@ -95,6 +100,18 @@ func (b *batch) blame(p randkernel.Program, err error) bool {
 		b.t.Fatal(err)
 	}
 	return true
+}
+
+// matching returns the messages that match, of the errors that err joins.
+func matching(err error, name *regexp.Regexp) (messages []string) {
+	if joined, ok := err.(interface{ Unwrap() []error }); ok {
+		for _, err := range joined.Unwrap() {
+			messages = append(messages, matching(err, name)...)
+		}
+	} else if name.MatchString(err.Error()) {
+		messages = append(messages, err.Error())
+	}
+	return messages
 }
 
 // build writes a test binary of the programs that weftgen accepts, if there are any.

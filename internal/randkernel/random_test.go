@@ -15,7 +15,7 @@ var (
 	count     = flag.Uint64("programs", 40, "how many programs to run or build")
 	batchSize = flag.Uint64("batch", 100, "how many programs to build at a time")
 	binary    = flag.String("binary", "", "only build a test binary of the programs, at this `path`")
-	shrink    = flag.Bool("shrink", false, "shrink the programs that fail, which takes minutes for each")
+	shrink    = flag.Bool("shrink", false, "shrink the programs that fail, which is slow")
 )
 
 func programs(from, to uint64) (all []randkernel.Program) {
@@ -48,8 +48,10 @@ func buildBinary(t *testing.T, all []randkernel.Program) {
 	}
 	b := newBatch(t, all)
 	b.build(path)
-	for name, report := range b.failures {
-		t.Errorf("%s is left out: %s", name, report)
+	for _, p := range all {
+		if report, refused := b.failures[p.Name]; refused {
+			t.Errorf("seed %d is left out: %s", p.Seed, report)
+		}
 	}
 }
 
