@@ -5,6 +5,7 @@ import (
 
 	"github.com/weft-gpu/weft/internal/core"
 	"github.com/weft-gpu/weft/internal/driver"
+	"github.com/weft-gpu/weft/internal/kernel"
 )
 
 // Errors to match with [errors.Is].
@@ -19,6 +20,8 @@ var (
 	ErrClosed = core.ErrClosed
 	// ErrFreed means that a buffer has been freed.
 	ErrFreed = core.ErrFreed
+	// ErrStale means that a kernel, or something it calls, was edited after weftgen ran.
+	ErrStale = kernel.ErrStale
 )
 
 // Fault is what would be a panic in Go: an index out of range, a division by zero,

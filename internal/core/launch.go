@@ -117,6 +117,9 @@ func (l *launchStep) bind(s *submission, params []kernel.Param, grid abi.Box) er
 		case err != nil:
 			return fmt.Errorf("argument %s: %w", param.Name, err)
 		case b.function != nil:
+			if _, err := b.function.compiled.Params(); err != nil {
+				return fmt.Errorf("argument %s: %w", param.Name, err)
+			}
 			v.Funcs = append(v.Funcs, b.function.compiled)
 		case param.Const:
 			v.Consts = append(v.Consts, b.bytes)
