@@ -47,6 +47,9 @@ func (b Buffer[T]) core() core.Buffer[T] { return core.Buffer[T](b) }
 // Len is the number of elements.
 func (b Buffer[T]) Len() int { return b.core().Len() }
 
+// Device is the device that holds b, or nil for the zero Buffer.
+func (b Buffer[T]) Device() *Device { return (*Device)(b.core().Device()) }
+
 // Slice returns the elements from lo up to hi, without copying. It panics, as Go
 // does, unless 0 <= lo <= hi <= b.Len().
 func (b Buffer[T]) Slice(lo, hi int) Buffer[T] { return Buffer[T](b.core().Slice(lo, hi)) }

@@ -135,11 +135,7 @@ func (d *Device) Info() DeviceInfo { return newDeviceInfo(d.core().Index(), d.co
 // [*Fault]; what that op and later ones were to write is then unspecified, and the
 // device goes on working.
 func (d *Device) Run(ops ...Op) error {
-	converted := make([]core.Op, 0, 16) // on the stack, for the usual few
-	for _, op := range ops {
-		converted = append(converted, core.Op(op))
-	}
-	return d.core().Run(converted)
+	return d.core().Run(coreOps(ops))
 }
 
 // Close waits for the work in flight and frees all that the device holds, buffers

@@ -1,6 +1,10 @@
 package weft
 
-import "github.com/weft-gpu/weft/internal/core"
+import (
+	"unsafe"
+
+	"github.com/weft-gpu/weft/internal/core"
+)
 
 // Op is something for a device to do: a kernel's launch, from its generated
 // launcher, or a [Copy]. Making one does no work and cannot fail; [Device.Run]
@@ -8,6 +12,9 @@ import "github.com/weft-gpu/weft/internal/core"
 //
 // The zero Op is invalid.
 type Op core.Op
+
+// coreOps converts without copying.
+func coreOps(ops []Op) []core.Op { return unsafe.Slice((*core.Op)(unsafe.SliceData(ops)), len(ops)) }
 
 // Copy copies src to dst, which have the same length and device. They may overlap,
 // as with Go's copy.

@@ -88,6 +88,14 @@ func firstPointer(t reflect.Type) reflect.Type {
 // Len is the number of elements.
 func (b Buffer[T]) Len() int { return b.span.len }
 
+// Device is where b is, or nil for the zero Buffer.
+func (b Buffer[T]) Device() *Device {
+	if b.span.owner == nil {
+		return nil
+	}
+	return b.span.owner.device
+}
+
 // Slice is b[lo:hi:hi].
 func (b Buffer[T]) Slice(lo, hi int) Buffer[T] {
 	n := len(make([]struct{}, b.span.len)[lo:hi]) // for Go's own panic

@@ -65,6 +65,9 @@ func Open(adapter driver.Adapter, config Config) (*Device, error) {
 // Info describes the adapter that d was opened from.
 func (d *Device) Info() driver.Info { return d.info }
 
+// Limits says what d can do.
+func (d *Device) Limits() driver.Limits { return d.limits }
+
 // Index is that adapter's place among all of them.
 func (d *Device) Index() int { return d.config.Index() }
 

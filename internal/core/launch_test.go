@@ -64,6 +64,13 @@ func TestFaultGoesToTheRunThatCausedIt(t *testing.T) {
 	}
 }
 
+const emptyFuncIR = `
+export "f"
+
+func "f" @1 {
+}
+`
+
 func TestVariantsAreCached(t *testing.T) {
 	d, add := newFakeGPU(t).open(), new(addKernel)
 	y := must(Alloc[int64](d, 2, true))
@@ -72,7 +79,7 @@ func TestVariantsAreCached(t *testing.T) {
 		ops = append(ops, Launch(add, nil, grid(1), append([]Arg{SliceArg(y), SliceArg(y), ValueArg[int64](1)}, extra...)))
 	}
 	for range 2 {
-		f := NewFunc(new(kernel.Func), func() {})
+		f := NewFunc(kernel.Draft(emptyFuncIR, nil).Func("f"), func() {})
 		ops = append(ops, Launch(add, nil, grid(1), []Arg{SliceArg(y), FuncArg(f), ValueArg[int64](1)}))
 	}
 	check(t, run(d, ops...))

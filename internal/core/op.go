@@ -41,11 +41,7 @@ func (d *Device) Run(ops []Op) error {
 
 func (s *submission) plan(ops []Op) error {
 	for i, op := range ops {
-		err := errZeroOp
-		if op.step != nil {
-			err = op.step.plan(s)
-		}
-		if err != nil {
+		if err := op.plan(s); err != nil {
 			if len(ops) > 1 {
 				err = fmt.Errorf("op %d: %w", i, err)
 			}
@@ -55,7 +51,12 @@ func (s *submission) plan(ops []Op) error {
 	return nil
 }
 
-var errZeroOp = errors.New("the zero Op cannot run")
+func (op Op) plan(s *submission) error {
+	if op.step == nil {
+		return errors.New("the zero Op cannot run")
+	}
+	return op.step.plan(s)
+}
 
 // Copy returns an op that acts as Go's copy on buffers of one length.
 func Copy[T any](dst, src Buffer[T]) Op { return Op{&copyStep{dst.span, src.span}} }

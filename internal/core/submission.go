@@ -16,16 +16,17 @@ const spinTime = 2 * time.Millisecond
 // planned, started, waited for and released, and then reused with its slices
 // and its status block.
 type submission struct {
-	device    *Device
-	commands  []driver.Command
-	arena     []byte // for the commands' arguments
-	storages  []*storage
-	leases    []lease
-	downloads []download
-	launches  []launched // a launch's tag is its index
-	planner   planner
-	status    status
-	fence     driver.Fence // nil unless in flight
+	device      *Device
+	commands    []driver.Command
+	arena       []byte // for the commands' arguments
+	storages    []*storage
+	temporaries []*storage
+	leases      []lease
+	downloads   []download
+	launches    []launched // a launch's tag is its index
+	planner     planner
+	status      status
+	fence       driver.Fence // nil unless in flight
 }
 
 func (d *Device) newSubmission() *submission {
@@ -69,6 +70,17 @@ func (s *submission) scratch(kind driver.MemoryKind, size int) (driver.Region, e
 	}
 	s.leases = append(s.leases, l)
 	return l.Slice(0, size), nil
+}
+
+// temporary returns storage that is freed at the release.
+func (s *submission) temporary(size int) (*owner, error) {
+	l, err := s.device.take(driver.DeviceLocal, size)
+	if err != nil {
+		return nil, err
+	}
+	o := &owner{storage: &storage{device: s.device, lease: l, size: size}}
+	s.temporaries = append(s.temporaries, o.storage)
+	return o, nil
 }
 
 // bytes returns zeroed host memory that lasts until the release.
@@ -166,6 +178,10 @@ func (s *submission) release() {
 	for _, store := range s.storages {
 		store.release()
 	}
+	for _, store := range s.temporaries {
+		store.free()
+	}
+	s.temporaries = emptied(s.temporaries)
 	for _, l := range s.leases {
 		d.memory.give(l)
 	}

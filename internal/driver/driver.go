@@ -60,6 +60,11 @@ type Limits struct {
 	Target    abi.Target
 	MaxGroups [3]int // in one dispatch
 	MaxAlloc  int    // bytes in one Memory
+
+	// ComputeUnits is the number of multiprocessors or cores, or an estimate of it.
+	ComputeUnits int
+	// ForwardProgress means that a group that has started goes on while another spins.
+	ForwardProgress bool
 }
 
 // Device is an open device.

@@ -36,7 +36,10 @@ type device struct {
 }
 
 func (d *device) Limits() driver.Limits {
-	return driver.Limits{Target: abi.CPU(), MaxGroups: [3]int{math.MaxInt, math.MaxInt, math.MaxInt}, MaxAlloc: d.capacity}
+	return driver.Limits{
+		Target: abi.CPU(), MaxGroups: [3]int{math.MaxInt, math.MaxInt, math.MaxInt}, MaxAlloc: d.capacity,
+		ComputeUnits: runtime.NumCPU(),
+	}
 }
 
 func (d *device) Alloc(_ driver.MemoryKind, size int) (m *driver.Memory, err error) {

@@ -57,7 +57,8 @@ func describe(a *driver.Adapter, ordinal int) error {
 		a.Kind = driver.Integrated
 	}
 	sm := 10*attribute(attributeCapabilityMajor) + attribute(attributeCapabilityMinor)
-	limits := driver.Limits{Target: abi.CUDA(sm), MaxAlloc: int(a.Memory)}
+	limits := driver.Limits{Target: abi.CUDA(sm), MaxAlloc: int(a.Memory), ForwardProgress: true}
+	limits.ComputeUnits = attribute(attributeMultiprocessors)
 	for axis := range limits.MaxGroups {
 		limits.MaxGroups[axis] = attribute(attributeMaxGridX + axis)
 	}

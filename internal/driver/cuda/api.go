@@ -61,6 +61,7 @@ var (
 // Values from cuda.h.
 const (
 	attributeMaxGridX          = 5 // then Y and Z
+	attributeMultiprocessors   = 16
 	attributeIntegrated        = 18
 	attributeUnifiedAddressing = 41
 	attributeCapabilityMajor   = 75

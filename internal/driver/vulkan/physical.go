@@ -26,7 +26,9 @@ type physicalDevice struct {
 	sizeControl  vk.PhysicalDeviceSubgroupSizeControlProperties // zero if it has none
 	floats       vk.PhysicalDeviceFloatControlsProperties
 	maintenance3 vk.PhysicalDeviceMaintenance3Properties
-	maintenance4 vk.PhysicalDeviceMaintenance4Properties // zero if it has none
+	maintenance4 vk.PhysicalDeviceMaintenance4Properties       // zero if it has none
+	nvidiaCores  vk.PhysicalDeviceShaderSMBuiltinsPropertiesNV // likewise
+	amdCores     vk.PhysicalDeviceShaderCorePropertiesAMD      // likewise
 }
 
 func queryPhysicalDevice(handle vk.PhysicalDevice) (*physicalDevice, error) {
@@ -67,6 +69,12 @@ func (p *physicalDevice) propertyChain() *vk.PhysicalDeviceProperties2 {
 	}
 	if p.version() >= vulkan13 || p.extensions[vk.KHRMaintenance4ExtensionName] {
 		links = append(links, typed(&p.maintenance4.SType, vk.StructureTypePhysicalDeviceMaintenance4Properties))
+	}
+	if p.extensions[vk.NVShaderSmBuiltinsExtensionName] {
+		links = append(links, typed(&p.nvidiaCores.SType, vk.StructureTypePhysicalDeviceShaderSmBuiltinsPropertiesNV))
+	}
+	if p.extensions[vk.AMDShaderCorePropertiesExtensionName] {
+		links = append(links, typed(&p.amdCores.SType, vk.StructureTypePhysicalDeviceShaderCorePropertiesAMD))
 	}
 	return &vk.PhysicalDeviceProperties2{SType: vk.StructureTypePhysicalDeviceProperties2, PNext: vk.Chain(links...)}
 }

@@ -2,6 +2,7 @@ package vulkan
 
 import (
 	"math"
+	"runtime"
 
 	"github.com/weft-gpu/weft/internal/abi"
 	"github.com/weft-gpu/weft/internal/driver"
@@ -9,12 +10,30 @@ import (
 )
 
 func (p *physicalDevice) limits() driver.Limits {
-	limits := driver.Limits{Target: p.target()}
+	limits := driver.Limits{
+		Target: p.target(), ComputeUnits: p.computeUnits(),
+		ForwardProgress: p.driver.DriverID == vk.DriverIdNvidiaProprietary,
+	}
 	limits.MaxAlloc, _ = p.maxAlloc()
 	for axis, n := range p.properties.Limits.MaxComputeWorkGroupCount {
 		limits.MaxGroups[axis] = int(n)
 	}
 	return limits
+}
+
+// computeUnits guesses where no vendor's extension gives the number.
+func (p *physicalDevice) computeUnits() int {
+	amd := &p.amdCores
+	stated := max(p.nvidiaCores.ShaderSMCount, amd.ShaderEngineCount*amd.ShaderArraysPerEngineCount*amd.ComputeUnitsPerShaderArray)
+	switch {
+	case stated > 0:
+		return int(stated)
+	case p.kind() == driver.Software:
+		return runtime.NumCPU()
+	case p.kind() == driver.Discrete:
+		return 32
+	}
+	return 8
 }
 
 // maxAlloc returns the largest size of a Memory and the limit that sets it.

@@ -9,6 +9,7 @@ const (
 	AccessShaderWriteBit                                           = 1 << 6
 	AccessTransferReadBit                                          = 1 << 11
 	AccessTransferWriteBit                                         = 1 << 12
+	AMDShaderCorePropertiesExtensionName                           = "VK_AMD_shader_core_properties"
 	BufferUsageShaderDeviceAddressBit                              = 1 << 17
 	BufferUsageStorageBufferBit                                    = 1 << 5
 	BufferUsageTransferDstBit                                      = 1 << 1
@@ -43,6 +44,7 @@ const (
 	MemoryPropertyHostCoherentBit                                  = 1 << 2
 	MemoryPropertyHostVisibleBit                                   = 1 << 1
 	MemoryPropertyProtectedBit                                     = 1 << 5
+	NVShaderSmBuiltinsExtensionName                                = "VK_NV_shader_sm_builtins"
 	PhysicalDeviceTypeCpu                                          = 4
 	PhysicalDeviceTypeDiscreteGpu                                  = 2
 	PhysicalDeviceTypeIntegratedGpu                                = 1
@@ -84,7 +86,9 @@ const (
 	StructureTypePhysicalDeviceProperties2                         = 1000059001
 	StructureTypePhysicalDeviceShaderAtomicFloatFeaturesEXT        = 1000260000
 	StructureTypePhysicalDeviceShaderAtomicInt64Features           = 1000180000
+	StructureTypePhysicalDeviceShaderCorePropertiesAMD             = 1000185000
 	StructureTypePhysicalDeviceShaderFloat16Int8Features           = 1000082000
+	StructureTypePhysicalDeviceShaderSmBuiltinsPropertiesNV        = 1000154001
 	StructureTypePhysicalDeviceShaderSubgroupExtendedTypesFeatures = 1000175000
 	StructureTypePhysicalDeviceSubgroupProperties                  = 1000094000
 	StructureTypePhysicalDeviceSubgroupSizeControlFeatures         = 1000225002

@@ -628,12 +628,40 @@ type PhysicalDeviceShaderAtomicInt64Features struct {
 	ShaderSharedInt64Atomics Bool32
 }
 
+type PhysicalDeviceShaderCorePropertiesAMD struct {
+	_                          structs.HostLayout
+	SType                      uint32
+	PNext                      unsafe.Pointer
+	ShaderEngineCount          uint32
+	ShaderArraysPerEngineCount uint32
+	ComputeUnitsPerShaderArray uint32
+	SimdPerComputeUnit         uint32
+	WavefrontsPerSimd          uint32
+	WavefrontSize              uint32
+	SgprsPerSimd               uint32
+	MinSgprAllocation          uint32
+	MaxSgprAllocation          uint32
+	SgprAllocationGranularity  uint32
+	VgprsPerSimd               uint32
+	MinVgprAllocation          uint32
+	MaxVgprAllocation          uint32
+	VgprAllocationGranularity  uint32
+}
+
 type PhysicalDeviceShaderFloat16Int8Features struct {
 	_             structs.HostLayout
 	SType         uint32
 	PNext         unsafe.Pointer
 	ShaderFloat16 Bool32
 	ShaderInt8    Bool32
+}
+
+type PhysicalDeviceShaderSMBuiltinsPropertiesNV struct {
+	_                structs.HostLayout
+	SType            uint32
+	PNext            unsafe.Pointer
+	ShaderSMCount    uint32
+	ShaderWarpsPerSM uint32
 }
 
 type PhysicalDeviceShaderSubgroupExtendedTypesFeatures struct {
