@@ -22,6 +22,9 @@ type Program struct {
 	UsesSubgroups bool
 	// Spins means that some loop waits on an atomic.
 	Spins bool
+	// Chains means that the code may be started before the launch that it depends on
+	// has ended, because it waits for that itself (programmatic dependent launch).
+	Chains bool
 
 	Params []Access // one for each parameter after the gpu.Item
 
@@ -42,8 +45,16 @@ type Program struct {
 // GroupItems is the number of items in a group.
 func (p *Program) GroupItems() int { return p.Group[0] * p.Group[1] * p.Group[2] }
 
+// GridMultiple is what a grid's size along an axis must be a multiple of.
+func (p *Program) GridMultiple(axis int) int {
+	if p.Cooperative {
+		return p.Group[axis]
+	}
+	return 1
+}
+
 // Reports tells whether launches need a Status.
-func (p *Program) Reports() bool { return len(p.Sites) > 0 || len(p.Prints) > 0 }
+func (p *Program) Reports() bool { return len(p.Sites) > 0 || len(p.Prints) > 0 || p.Spins }
 
 // Access says what a kernel may do to the memory of one parameter.
 type Access struct {
@@ -84,6 +95,9 @@ const (
 	PieceSize  // its items along an axis, under 2^31
 	PieceGroup // the number of its first group
 	GridSize
+	GridStart
+	GridAddress
+	GroupsLaunched
 	StatusAddress
 	LaunchTag
 	SpillAddress
@@ -93,7 +107,9 @@ const (
 
 // Arg is the value of one parameter.
 type Arg struct {
-	Address uint64 // of a slice's or view's first element; valid memory even if Len is 0
+	// Address is that of a slice's or view's first element, and is valid memory even if
+	// Len is 0; or that of a value, if the variant has it InMemory.
+	Address uint64
 	Len     int    // in elements
 	Bytes   []byte // a value in Go's layout; for a view, its Box
 }
@@ -109,6 +125,9 @@ type Launch struct {
 	Tag   uint32 // comes back in Report and with each print
 
 	Status, Spill, Tables uint64 // device addresses
+	// GridAddress is where a variant with GridInMemory finds an int for each axis. The
+	// launch must not write there. It uses only Grid.Min, and Piece.Groups[0] groups.
+	GridAddress uint64
 }
 
 // Pack fills dst, which is l.Size bytes long. A Spill never depends on the Piece.
@@ -140,6 +159,12 @@ func (l *Launch) number(in Input) uint64 {
 		return uint64(l.Piece.FirstGroup[i])
 	case GridSize:
 		return uint64(l.Grid.Max[i] - l.Grid.Min[i])
+	case GridStart:
+		return uint64(l.Grid.Min[i])
+	case GridAddress:
+		return l.GridAddress
+	case GroupsLaunched:
+		return uint64(l.Piece.Groups[0])
 	case StatusAddress:
 		return l.Status
 	case LaunchTag:

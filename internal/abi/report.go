@@ -12,7 +12,7 @@ import (
 // cheaply. Launches may share one; the first fault among them is kept. The host
 // zeroes Claimed and Printed again after a fault or a print.
 type Status struct {
-	Claimed uint32 // set by the one item that fills in the Report
+	Claimed uint32 // not 0 once an item has faulted
 	Printed uint32 // words of the log in use
 	Report  uint64 // the device address of a zeroed Report
 	Log     uint64 // that of a zeroed Log; needed only by programs that print
@@ -66,7 +66,7 @@ type Fault struct {
 // Fault decodes a report from a launch of p over grid.
 func (p *Program) Fault(r *Report, grid Box) Fault {
 	s := &p.Sites[r.Site-1]
-	return p.FaultAt(s.Place, s.message(r.Values), r.Global, grid)
+	return p.FaultAt(s.Place, s.Message(r.Values), r.Global, grid)
 }
 
 // FaultAt describes a fault of the item at global.
@@ -78,7 +78,8 @@ func (p *Program) FaultAt(at Place, msg string, global [3]int, grid Box) Fault {
 	return f
 }
 
-func (s *Site) message(values [MaxValues]uint64) string {
+// Message words a fault at s.
+func (s *Site) Message(values [MaxValues]uint64) string {
 	format := s.Format
 	args := []any{int64(values[0]), int64(values[1]), int64(values[2])}
 	if s.Unsigned {

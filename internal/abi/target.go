@@ -43,6 +43,9 @@ type Target struct {
 	LoopLimit int
 }
 
+// Lavapipe tells whether the driver is Mesa's software one, whose faults the compiler works round.
+func (t *Target) Lavapipe() bool { return t.LoopLimit != 0 }
+
 // FloatControls lists the execution modes that a device accepts for one width.
 type FloatControls struct {
 	KeepSpecials   bool // NaN, infinities and signed zero

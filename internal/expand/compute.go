@@ -49,17 +49,13 @@ func (e *expander) compute(in *ir.Instr, t *ir.Type, args []value) value {
 	}
 	switch y := args[len(args)-1]; {
 	case x.typ.Kind == reflect.String:
-		e.refuseStrings()
+		e.refuse("a kernel cannot join or order strings", "index their bytes, or use integer constants")
 	case x.typ.Float():
 		return value{scalar: e.floatOp(in.Op, x.scalar, y.scalar)}
 	case x.typ.Integer():
 		return value{scalar: e.integerOp(in.Op, x, y)}
 	}
 	return value{scalar: e.Op(flat.Not, x.scalar)}
-}
-
-func (e *expander) refuseStrings() {
-	e.refuse("a kernel cannot join or compare strings", "index their bytes, or use integer constants")
 }
 
 func (e *expander) constant(text string, t *ir.Type) value {
@@ -116,7 +112,7 @@ func (e *expander) equal(x, y value) *flat.Value {
 		}
 		return e.Op(flat.Eq, e.address(x.ptr), e.address(y.ptr)) // two buffers may be one
 	case reflect.String:
-		e.refuseStrings()
+		return e.call(nil, soft+"SameString", call{args: []value{x, y}, results: []*ir.Type{ir.Bool}})[0].scalar
 	case reflect.Float32, reflect.Float64:
 		return e.Op(flat.FEq, x.scalar, y.scalar)
 	}

@@ -30,13 +30,16 @@ type Func struct {
 	*ir.Entry
 }
 
-// Variant is what a kernel is specialised for. With nil Funcs or Consts, those
+// Variant is a kernel.Variant in the terms of the IR. With nil Funcs or Consts, those
 // parameters are taken to be unknown, which is good for checking but not for running.
 type Variant struct {
-	Axes   int
-	Types  []*ir.Type
-	Funcs  []Func
-	Consts [][]byte
+	Axes         int
+	Group        [3]int
+	InMemory     uint64
+	GridInMemory bool
+	Types        []*ir.Type
+	Funcs        []Func
+	Consts       [][]byte
 }
 
 // Kernel expands a kernel.
@@ -47,8 +50,8 @@ func Kernel(k Func, target abi.Target, v Variant) (f *flat.Func, err error) {
 		return nil, fmt.Errorf("kernel %s does not match its launcher; run weftgen", k.Name)
 	}
 	f = &flat.Func{
-		Program: &abi.Program{Kernel: k.Name, Group: groupShape(k.Group, v.Axes), Params: make([]abi.Access, len(k.Params))},
-		Target:  target, FastMath: k.FastMath, Axes: v.Axes,
+		Program: &abi.Program{Kernel: k.Name, Group: must(groupShape(k.Group, &v)), Params: make([]abi.Access, len(k.Params))},
+		Target:  target, FastMath: k.FastMath, Axes: v.Axes, GridInMemory: v.GridInMemory,
 	}
 	f.Where = f.Where.Enter(k.Name, k.Locate(fn.Decl, 2)) // the token after func
 	items := f.GroupItems()
@@ -65,20 +68,27 @@ func Kernel(k Func, target abi.Target, v Variant) (f *flat.Func, err error) {
 }
 
 // groupShape chooses the same default for every device, because kernels can see it.
-func groupShape(declared [3]int, axes int) [3]int {
+func groupShape(declared [3]int, v *Variant) ([3]int, error) {
+	none, chosen := [3]int{}, v.Group
 	switch {
-	case declared != [3]int{}:
-		return declared
-	case axes == 1:
-		return [3]int{256, 1, 1}
+	case chosen != none && (slices.Min(chosen[:]) < 1 || slices.Max(chosen[:]) > ir.MaxGroupItems):
+		return none, fmt.Errorf("a group's sizes must be from 1 to %d, not %v", ir.MaxGroupItems, chosen)
+	case chosen != none && declared != none && chosen != declared:
+		return none, fmt.Errorf("the launch asks for groups of %v, but the kernel declares %v", chosen, declared)
+	case chosen != none:
+		return chosen, nil
+	case declared != none:
+		return declared, nil
+	case v.Axes == 1:
+		return [3]int{256, 1, 1}, nil
 	}
-	return [3]int{32, 8, 1}
+	return [3]int{32, 8, 1}, nil
 }
 
 // parameter takes what it uses from the front of v's lists.
 func (e *expander) parameter(i int, t *ir.Type, isConst bool, v *Variant) value {
 	byValue := func(t *ir.Type) value {
-		return e.load(e.PointTo(e.NewRoot(flat.Root{Space: flat.Argument, Type: t, Param: i})), t)
+		return e.load(e.PointTo(e.NewRoot(flat.Root{Space: flat.Argument, Type: t, Param: i, InMemory: v.InMemory>>i&1 != 0})), t)
 	}
 	switch {
 	case t.Kind == reflect.Slice:
@@ -114,15 +124,21 @@ func (e *expander) unknownResults(_ []value, types []*ir.Type) (results []value)
 }
 
 // Call inlines a function of package soft on floats of one type.
-func Call(b *flat.Builder, name string, args ...*flat.Value) (result *flat.Value, err error) {
+func Call(b *flat.Builder, name string, args ...*flat.Value) (*flat.Value, error) {
+	t := ir.Basic(pick(args[0].Type == flat.F64, reflect.Float64, reflect.Float32))
+	return callSoft(b, name, t, t, args)
+}
+
+// Predicate inlines a function of package soft from ints to a bool.
+func Predicate(b *flat.Builder, name string, args ...*flat.Value) (*flat.Value, error) {
+	return callSoft(b, name, ir.Int, ir.Bool, args)
+}
+
+func callSoft(b *flat.Builder, name string, from, to *ir.Type, args []*flat.Value) (result *flat.Value, err error) {
 	defer catch(&err)
-	t := ir.Basic(reflect.Float32)
-	if args[0].Type == flat.F64 {
-		t = ir.Basic(reflect.Float64)
-	}
-	c := call{types: []*ir.Type{t}, results: []*ir.Type{t}}
+	c := call{types: []*ir.Type{from}, results: []*ir.Type{to}}
 	for _, a := range args {
-		c.args = append(c.args, value{typ: t, scalar: a})
+		c.args = append(c.args, value{typ: from, scalar: a})
 	}
 	return newExpander(b).call(nil, soft+name, c)[0].scalar, nil
 }

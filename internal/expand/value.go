@@ -29,10 +29,6 @@ type slot struct {
 	offset uint64
 }
 
-// maxUnrolled is the most scalars that an array can have and still be handled
-// without a loop, which lets it live in registers.
-const maxUnrolled = 128
-
 func flatType(t *ir.Type) flat.Type {
 	switch {
 	case t.Kind == reflect.Bool:
@@ -227,7 +223,7 @@ func (e *expander) element(array value, i *flat.Value) value {
 
 func (e *expander) eachIndex(array *ir.Type, do func(i *flat.Value)) {
 	switch n := scalars(array); {
-	case n > maxUnrolled:
+	case n > flat.MaxUnrolled:
 		e.Count(e.Int(flat.I32, 0), e.Int(flat.I32, array.Len), 1, func(i *flat.Value) { do(e.Convert(flat.ZExt, flat.I64, i)) })
 	case n > 0:
 		for i := range array.Len {

@@ -52,7 +52,8 @@ type Func struct {
 	*abi.Program // filled in pass by pass
 	Target       abi.Target
 	FastMath     bool
-	Axes         int    // of the grid
+	Axes         int // of the grid
+	GridInMemory bool
 	Where        *Where // the kernel's declaration
 
 	Body *Value // a Scope; leaving it ends the item
@@ -128,9 +129,11 @@ type Root struct {
 	Space Space
 	Type  *ir.Type // for a Buffer, that of its elements
 	Param int      // of a Buffer or an Argument
-	Data  []byte   // of a Table, or nil if it is known only to the running program
-	Loops []uint64 // of a Local: the Imm of each Loop around its declaration
-	Where *Where
+	// InMemory marks an Argument that lies at the parameter's address, and is unknown to the host.
+	InMemory bool
+	Data     []byte   // of a Table, or nil if it is known only to the running program
+	Loops    []uint64 // of a Local: the Imm of each Loop around its declaration
+	Where    *Where
 }
 
 // ReadOnly tells whether nothing may store to r.

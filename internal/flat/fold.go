@@ -164,13 +164,24 @@ func (b *Builder) foldInteger(op Op, x, y *Value) *Value {
 
 // foldRemainder recognises x - x/y*y once the division has become unsigned.
 func (b *Builder) foldRemainder(x, quotient, y *Value) *Value {
-	if y.Op != Const {
-		return nil
-	}
-	if x.NonNegative() && y.Int() > 0 && quotient == b.Op(UDiv, x, y) {
+	if y.Op == Const && x.NonNegative() && y.Int() > 0 && isQuotient(quotient, x, y.Imm) {
 		return b.Op(URem, x, y)
 	}
 	return nil
+}
+
+// isQuotient tells whether q is x/divisor, in any of the forms that fold gives it.
+func isQuotient(q, x *Value, divisor uint64) bool {
+	switch q.Op {
+	case UDiv:
+		return q.Args[0] == x && q.Args[1].Is(int64(divisor))
+	case LShr:
+		return q.Args[0] == x && q.Args[1].Op == Const && 1<<q.Args[1].Imm == divisor
+	case ZExt:
+		inner := q.Args[0]
+		return x.Op == ZExt && isQuotient(inner, x.Args[0], divisor) && divisor <= math.MaxUint32
+	}
+	return false
 }
 
 func (b *Builder) foldComparison(op Op, x, y *Value) *Value {
@@ -187,14 +198,25 @@ func (b *Builder) foldComparison(op Op, x, y *Value) *Value {
 		return b.Op(Select, x.Args[0], b.Op(Eq, x.Args[1], y), b.Op(Eq, x.Args[2], y))
 	case op == SLess && x.NonNegative() && y.NonNegative():
 		return b.Op(ULess, x, y)
+	case op == ULess && x.NonNegative() && b.known[b.available[key{op: SLess, typ: Bool, args: [3]*Value{x, y}}]]:
+		return b.Truth(true)
 	case op == ULess && y.Op == Const && x.Max < y.Imm:
 		return b.Truth(true)
 	case op == ULess && (y.Is(0) || x.Op == Const && y.Max <= x.Imm):
 		return b.Truth(false)
-	case op != SLess && x.Type == I64 && max(x.Max, y.Max) <= math.MaxUint32:
+	case x.Type == I64 && (op != SLess && max(x.Max, y.Max) <= math.MaxUint32 || isInt32(x) && isInt32(y)):
 		return b.Op(op, b.Convert(Narrow, I32, x), b.Convert(Narrow, I32, y))
+	case op == SLess && x.Op == SExt && y.Op == Const: // lavapipe gets this and the next wrong
+		return b.Truth(y.Int() > 0)
+	case op == SLess && x.Op == Const && y.Op == SExt:
+		return b.Truth(x.Int() < 0)
 	}
 	return nil
+}
+
+// isInt32 tells whether an I64 is plainly in the range of an int32.
+func isInt32(v *Value) bool {
+	return v.Op == SExt || v.Max <= math.MaxInt32 || v.Op == Const && v.Int() == int64(int32(v.Imm))
 }
 
 func isLiteral(v *Value) bool { return v.Op == Const || v.Op == Tag }

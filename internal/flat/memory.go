@@ -6,6 +6,10 @@ import (
 	"github.com/weft-gpu/weft/internal/ir"
 )
 
+// MaxUnrolled is the most scalars that an array can have and still be handled without
+// a loop, which lets it live in registers.
+const MaxUnrolled = 128
+
 // Pointer is a place in memory.
 type Pointer struct{ Tag, Offset *Value }
 

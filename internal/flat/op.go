@@ -18,8 +18,11 @@ const (
 
 	Arg // Input
 	LocalIndex
-	GroupID // along axis Imm, within the piece
 	SubgroupID
+	Position // this and the next three are along axis Imm
+	GroupNumber
+	GridSize
+	GroupID // the hardware's, within the piece
 
 	// Integers. And, Or, Xor and Eq take bools too. A divisor is not 0, nor -1 if
 	// signed. A shift count is an I32 below the width.
@@ -166,6 +169,9 @@ var ops = [...]struct {
 	Result:         {"result", 0, 0},
 	Arg:            {"arg", 0, pure},
 	LocalIndex:     {"localindex", 0, pure},
+	Position:       {"position", 0, pure},
+	GroupNumber:    {"groupnumber", 0, pure},
+	GridSize:       {"gridsize", 0, pure},
 	GroupID:        {"groupid", 0, pure},
 	SubgroupID:     {"subgroupid", 0, pure},
 	Add:            {"add", 2, pure | commutes},

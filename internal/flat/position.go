@@ -21,43 +21,22 @@ func (b *Builder) LocalAlong(axis int) *Value {
 	return b.With(URem, i, b.Group[axis])
 }
 
-func (b *Builder) groupID(axis int) *Value { return b.Pure(GroupID, I32, Attr{Imm: uint64(axis)}) }
-
-func (b *Builder) inPiece(axis int) *Value {
-	return b.Op(Add, b.With(Mul, b.groupID(axis), b.Group[axis]), b.LocalAlong(axis))
-}
-
-// alongAxis returns a launch's input, or what it must be on an axis that the grid lacks.
-func (b *Builder) alongAxis(t Type, source abi.Source, axis, otherwise int) *Value {
+// alongAxis returns an I64 that the grid decides, or what it must be on an axis that the grid lacks.
+func (b *Builder) alongAxis(op Op, axis, otherwise int) *Value {
 	if axis >= b.Axes {
-		return b.Int(t, otherwise)
+		return b.Int(I64, otherwise)
 	}
-	return b.Arg(t, source, axis)
+	return b.Pure(op, I64, Attr{Imm: uint64(axis)})
 }
 
 // Position is the item's position in the grid.
-func (b *Builder) Position(axis int) *Value {
-	return b.Op(Add, b.alongAxis(I64, abi.PieceStart, axis, 0), b.Convert(ZExt, I64, b.inPiece(axis)))
-}
+func (b *Builder) Position(axis int) *Value { return b.alongAxis(Position, axis, 0) }
 
 // GroupAlong is the number of the item's group.
-func (b *Builder) GroupAlong(axis int) *Value {
-	return b.Op(Add, b.alongAxis(I64, abi.PieceGroup, axis, 0), b.Convert(ZExt, I64, b.groupID(axis)))
-}
+func (b *Builder) GroupAlong(axis int) *Value { return b.alongAxis(GroupNumber, axis, 0) }
 
 // GridSize is the grid's extent.
-func (b *Builder) GridSize(axis int) *Value { return b.alongAxis(I64, abi.GridSize, axis, 1) }
-
-// InGrid tells whether this thread of a last, partial group is an item.
-func (b *Builder) InGrid() *Value {
-	inside := b.Truth(true)
-	for axis, n := range b.Group {
-		if n > 1 {
-			inside = b.Op(And, inside, b.Op(ULess, b.inPiece(axis), b.alongAxis(I32, abi.PieceSize, axis, 1)))
-		}
-	}
-	return inside
-}
+func (b *Builder) GridSize(axis int) *Value { return b.alongAxis(GridSize, axis, 1) }
 
 // inputBound bounds what an item is given.
 func (b *Builder) inputBound(v *Value) uint64 {
@@ -67,16 +46,16 @@ func (b *Builder) inputBound(v *Value) uint64 {
 	case SubgroupID:
 		return uint64(b.GroupItems()/b.SubgroupSize - 1)
 	case GroupID:
-		if int(v.Imm) >= b.Axes {
-			return 0
-		}
 		return uint64(math.MaxInt32/b.Group[v.Imm] - 1)
-	}
-	switch v.Input.Source {
-	case abi.ParamLen:
-		return MaxLen
-	case abi.PieceGroup, abi.GridSize:
+	case GroupNumber, GridSize:
 		return math.MaxInt64
+	case Arg:
+		switch v.Input.Source {
+		case abi.ParamLen:
+			return MaxLen
+		case abi.PieceGroup, abi.GridSize:
+			return math.MaxInt64
+		}
 	}
 	return v.Type.mask()
 }

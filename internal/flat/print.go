@@ -60,7 +60,7 @@ func (p *printer) instr(v *Value, indent string) {
 	switch {
 	case v.Op == Arg:
 		fmt.Fprintf(p, " %v", v.Input)
-	case v.Op == GroupID:
+	case v.Op >= Position && v.Op <= GroupID:
 		fmt.Fprintf(p, " %d", v.Imm)
 	case v.Op == AtomicUpdate:
 		fmt.Fprintf(p, ".%v %v", Op(v.Imm), v.Root)

@@ -36,16 +36,14 @@ func RewriteBody(f *Func, fill func(r *Rewriter, old *Value)) {
 
 // Get returns the new form of an old value.
 func (r *Rewriter) Get(old *Value) *Value {
-	switch old.Op {
-	case Const:
+	switch v := r.mapped[old.ID]; {
+	case v == nil && old.Op == Const:
 		return r.Const(old.Type, old.Imm)
-	case Tag:
-		if v := r.mapped[old.ID]; v != nil {
-			return v
-		}
+	case v == nil && old.Op == Tag:
 		return r.Tag(old.Root)
+	default:
+		return v
 	}
-	return r.mapped[old.ID]
 }
 
 // All returns the new forms of old values.
@@ -58,7 +56,12 @@ func (r *Rewriter) All(old []*Value) []*Value {
 }
 
 // Set gives an old value its new form.
-func (r *Rewriter) Set(old, v *Value) { r.mapped[old.ID] = v }
+func (r *Rewriter) Set(old, v *Value) {
+	if old.Op == Param && v != nil && v.Op == Param && v.Target == r.mapped[old.Target.ID] {
+		v.Max = min(v.Max, old.Max) // which only an analysis could work out again
+	}
+	r.mapped[old.ID] = v
+}
 
 // SetAll pairs old values with the first of the new ones, unless those were never reached.
 func (r *Rewriter) SetAll(old, values []*Value) {

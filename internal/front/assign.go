@@ -4,6 +4,7 @@ import (
 	"go/ast"
 	"go/token"
 	"go/types"
+	"slices"
 
 	"github.com/weft-gpu/weft/internal/ir"
 )
@@ -81,7 +82,7 @@ func (l *lowerer) update(x ast.Expr, op token.Token, pos token.Pos, y func(*ir.T
 func (l *lowerer) list(exprs []ast.Expr, want []*ir.Type) (values []*ir.Value) {
 	l.hoist(exprs...)
 	if len(exprs) == 1 && is[*types.Tuple](l.info.TypeOf(exprs[0])) {
-		return l.results(exprs[0])
+		return slices.Clone(l.results(exprs[0]))
 	}
 	for i, e := range exprs {
 		values = append(values, l.expr(e, want[min(i, len(want)-1)]))

@@ -13,8 +13,6 @@ import (
 	"github.com/weft-gpu/weft/internal/ir"
 )
 
-const maxGroupItems = 1024
-
 // marked is a function under a //weft: directive.
 type marked struct {
 	decl      *ast.FuncDecl
@@ -177,23 +175,39 @@ func setOption(e *ir.Entry, fn *types.Func, option string, at token.Pos) {
 			if err != nil || n < 1 || axis > 2 {
 				refuse(at, option+" is not a group's shape", "write group=256, group=16x16 or group=8x8x4")
 			}
-			e.Group[axis] = min(n, maxGroupItems+1)
+			e.Group[axis] = min(n, ir.MaxGroupItems+1)
 		}
-		if e.Group[0]*e.Group[1]*e.Group[2] > maxGroupItems {
-			refuse(at, fmt.Sprintf("%s has more than %d items, which no device allows", option, maxGroupItems), "use a smaller group")
+		if e.Group[0]*e.Group[1]*e.Group[2] > ir.MaxGroupItems {
+			refuse(at, fmt.Sprintf("%s has more than %d items, which no device allows", option, ir.MaxGroupItems), "use a smaller group")
 		}
 	case key == "const":
-		for name := range strings.SplitSeq(value, ",") {
-			i := slices.Index(e.Params, name)
-			if i < 0 {
-				refuse(at, fmt.Sprintf("%s has no parameter %q", fn.Name(), name), "list parameters, as in const=width,height")
-			}
-			if kind, _ := ClassifyParam(fn.Signature().Params().At(i + 1).Type()); kind != ValueParam {
-				refuse(at, name+" cannot be const", "only numbers, bools, and arrays and structs of them can")
-			}
-			e.Const = append(e.Const, name)
-		}
+		e.Const = append(e.Const, valueParams(e, fn, key, value, at)...)
+	case key == "var":
+		e.Vars = append(e.Vars, valueParams(e, fn, key, value, at)...)
 	default:
-		refuse(at, "unknown option "+option, "the options are group=, const= and fastmath")
+		refuse(at, "unknown option "+option, "the options are group=, const=, var= and fastmath")
 	}
+}
+
+// maxVarIndex bounds where a var= parameter can be, since a variant has a bit for each.
+const maxVarIndex = 64
+
+// valueParams checks the list of parameters that an option names.
+func valueParams(e *ir.Entry, fn *types.Func, key, list string, at token.Pos) []string {
+	names := strings.Split(list, ",")
+	for _, name := range names {
+		i := slices.Index(e.Params, name)
+		if i < 0 {
+			refuse(at, fmt.Sprintf("%s has no parameter %q", fn.Name(), name), "list parameters, as in "+key+"=width,height")
+		}
+		switch kind, _ := ClassifyParam(fn.Signature().Params().At(i + 1).Type()); {
+		case kind != ValueParam:
+			refuse(at, name+" cannot be "+key, "only numbers, bools, and arrays and structs of them can")
+		case slices.Contains(e.Const, name), slices.Contains(e.Vars, name):
+			refuse(at, name+" is listed twice", "a parameter can be const or var")
+		case key == "var" && i >= maxVarIndex:
+			refuse(at, fmt.Sprintf("%s is not among the first %d parameters", name, maxVarIndex), "move it forward")
+		}
+	}
+	return names
 }

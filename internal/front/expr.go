@@ -187,7 +187,9 @@ var arithmetic = map[token.Token]ir.Op{
 }
 
 func (l *lowerer) binary(op token.Token, pos token.Pos, x, y *ir.Value) *ir.Value {
-	refuseStrings(x, pos)
+	if op != token.EQL && op != token.NEQ {
+		refuseStrings(x, pos)
+	}
 	switch op {
 	case token.EQL:
 		return l.at(pos, ir.Equal, ir.Bool, x, y)
@@ -209,7 +211,7 @@ func (l *lowerer) binary(op token.Token, pos token.Pos, x, y *ir.Value) *ir.Valu
 
 func refuseStrings(x *ir.Value, pos token.Pos) {
 	if x.Type.Kind == reflect.String {
-		refuse(pos, "a kernel cannot join or compare strings", "index their bytes, or use integer constants")
+		refuse(pos, "a kernel cannot join or order strings", "index their bytes, or use integer constants")
 	}
 }
 

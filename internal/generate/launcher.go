@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"go/types"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/weft-gpu/weft/internal/front"
@@ -88,6 +89,9 @@ func (w *launchers) kernel(fn *types.Func, e *ir.Entry) {
 		kind, t := front.ClassifyParam(fn.Signature().Params().At(i + 1).Type())
 		binding, typ := bindings[kind], w.typ(t)
 		fetched += fmt.Sprintf("%s%d := %s.%sArg[%s](%s, %[2]d)\n", w.arg, i, w.bind(), binding.name, typ, w.row)
+		if slices.Contains(e.Vars, name) {
+			binding.wrapper, binding.name = "Var", "Var"
+		}
 		if binding.wrapper != "" {
 			typ = fmt.Sprintf("%s.%s[%s]", w.weft(), binding.wrapper, typ)
 		}

@@ -9,6 +9,9 @@ import "sync"
 // Version is the version of the text form.
 const Version = 1
 
+// MaxGroupItems is the most that any device allows.
+const MaxGroupItems = 1024
+
 // Module is the IR of one generated file.
 type Module struct {
 	Decls    []Decl
@@ -54,6 +57,7 @@ type Entry struct {
 	FastMath bool     // looser, faster float32 arithmetic
 	Params   []string // of a kernel, after its Item
 	Const    []string // those whose values are compiled in
+	Vars     []string // those that the launcher takes as a weft.Var; not stored
 	Uses     []int    // the Decls that it depends on, counted from 1
 }
 

@@ -1,6 +1,9 @@
 package ir
 
-import "strings"
+import (
+	"go/token"
+	"strings"
+)
 
 // Op is an operation, spelled as in the text form.
 type Op string
@@ -86,7 +89,7 @@ func Builtin(name string) bool {
 		}
 		return fn == "Mul64"
 	case "sync/atomic":
-		return !strings.Contains(fn, ".") && !strings.HasSuffix(fn, "Pointer")
+		return token.IsExported(fn) && !strings.Contains(fn, ".") && !strings.HasSuffix(fn, "Pointer")
 	}
 	return false
 }

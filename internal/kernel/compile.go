@@ -16,7 +16,13 @@ import (
 
 // Variant is everything, besides the target, that compiled code depends on.
 type Variant struct {
-	Axes   int            // of the grid, 1 to 3; further axes are [0,1)
+	Axes  int    // of the grid, 1 to 3; further axes are [0,1)
+	Group [3]int // the shape of a group, if not zero
+	// InMemory has bit i set if parameter i, a value, is to be loaded from its abi.Arg's Address.
+	InMemory uint64
+	// GridInMemory means that the grid's size is to be loaded from abi.Launch.GridAddress.
+	GridInMemory bool
+
 	Types  []reflect.Type // type arguments
 	Funcs  []*Func        // function arguments, in order
 	Consts [][]byte       // values of the Const parameters, in order
@@ -25,7 +31,8 @@ type Variant struct {
 // Program is a compiled variant.
 type Program struct {
 	abi.Program
-	funcs []*Func // the kernel and its function arguments
+	funcs    []*Func // the kernel and its function arguments
+	declared abi.Place
 }
 
 // Inspect, if set, sees every variant that is compiled and can fail it. It also turns
@@ -58,7 +65,14 @@ func (f *Func) Compile(target abi.Target, v Variant) (p *Program, err error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Program{*lowered.Program, append([]*Func{f}, v.Funcs...)}, nil
+	return &Program{*lowered.Program, append([]*Func{f}, v.Funcs...), lowered.Where.Place()}, nil
+}
+
+// CheckGrid returns the fault that a GPU reports when a grid in memory has a bad size.
+// Axes that the grid lacks have size 1.
+func (p *Program) CheckGrid(size, start [3]int) (fault abi.Fault, bad bool) {
+	msg, bad := opt.CheckGrid(&p.Program, size, start)
+	return p.FaultAt(p.declared, msg, start, abi.Box{Min: start}), bad
 }
 
 // Expand is the first step of Compile.
@@ -67,7 +81,7 @@ func (f *Func) Expand(target abi.Target, v Variant) (*flat.Func, error) {
 	if err != nil {
 		return nil, err
 	}
-	variant := expand.Variant{Axes: v.Axes, Consts: v.Consts}
+	variant := expand.Variant{Axes: v.Axes, Group: v.Group, InMemory: v.InMemory, GridInMemory: v.GridInMemory, Consts: v.Consts}
 	for _, t := range v.Types {
 		converted, err := ir.TypeOf(t)
 		if err != nil {

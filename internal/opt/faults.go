@@ -20,7 +20,7 @@ func lowerFaults(f *flat.Func) {
 	if !contains(f.Body, flat.Check) {
 		return
 	}
-	m := &masker{uniformity: analyse(f), sites: map[abi.Site]int{}, limit: limit}
+	m := &masker{uniformity: analyse(f), limit: limit}
 	m.noteLastUses(f)
 	flat.RewriteBody(f, func(r *flat.Rewriter, old *flat.Value) {
 		m.Rewriter = r
@@ -35,7 +35,6 @@ type masker struct {
 	*flat.Rewriter
 	*uniformity
 	alive flat.Pointer
-	sites map[abi.Site]int
 	limit *abi.Site
 	// order and lastUse count old instructions in the order of Walk, by ID.
 	order, lastUse []int
@@ -200,31 +199,35 @@ func (m *masker) branchToHandler(v, handler *flat.Value) *flat.Value {
 	if v.Op != flat.Check {
 		return nil
 	}
-	fault := append([]*flat.Value{m.siteNumber(v.Site, v.Where)}, m.All(v.Args[1:])...)
-	for len(fault) <= abi.MaxValues {
-		fault = append(fault, m.Int(flat.I64, 0))
-	}
-	m.ExitIf(m.Op(flat.Not, m.Get(v.Args[0])), handler, fault...)
+	m.When(m.Op(flat.Not, m.Get(v.Args[0])), func() {
+		fault := append([]*flat.Value{m.Int(flat.I32, 0)}, m.All(v.Args[1:])...)
+		for len(fault) <= abi.MaxValues {
+			fault = append(fault, m.Int(flat.I64, 0))
+		}
+		if v.Site != followSite {
+			fault[0] = siteNumber(m.Builder, v.Site, v.Where)
+			if m.Spins { // the handler may have to wait for items that spin, until this stops them
+				raise(m.Builder, failing)
+			}
+		}
+		m.Exit(handler, fault...)
+	})
 	return flat.Done
 }
 
-func (m *masker) siteNumber(site *abi.Site, where *flat.Where) *flat.Value {
-	placed := *site
-	placed.Place = where.Place()
-	if m.sites[placed] == 0 {
-		m.Sites = append(m.Sites, placed)
-		m.sites[placed] = len(m.Sites)
-	}
-	return m.Int(flat.I32, m.sites[placed])
-}
-
 func (m *masker) handle(site *flat.Value, values []*flat.Value) {
-	if m.limit != nil { // a loop that was cut short can cause any fault
-		site = m.Op(flat.Select, loopsStillRun(m.Builder), site, m.siteNumber(m.limit, m.Func.Where))
-	}
 	// The host hands over a zeroed Report.
 	for len(values) > 0 && values[len(values)-1].Is(0) {
 		values = values[:len(values)-1]
 	}
-	report(m.Builder, site, values)
+	own := m.Truth(true)
+	if m.Spins {
+		own = m.Op(flat.Not, m.With(flat.Eq, site, 0))
+	}
+	m.When(own, func() {
+		if m.limit != nil { // a loop that was cut short can cause any fault
+			site = m.Op(flat.Select, loopsStillRun(m.Builder), site, siteNumber(m.Builder, m.limit, m.Func.Where))
+		}
+		report(m.Builder, site, values, m.Position)
+	})
 }

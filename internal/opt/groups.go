@@ -14,9 +14,6 @@ func lowerGroups(f *flat.Func) {
 	needsFlags := f.Target.Format == abi.SPIRV && contains(f.Body, flat.BarrierAny)
 	flat.RewriteBody(f, func(r *flat.Rewriter, old *flat.Value) {
 		g.Rewriter, r.Hook = r, g.rewrite
-		if !f.Cooperative {
-			r.ExitIf(r.Op(flat.Not, r.InGrid()), f.Body)
-		}
 		if needsFlags {
 			g.flags = g.shared(ir.ArrayOf(2, ir.Basic(reflect.Uint32)))
 			g.turn = r.Variable(r.Int(flat.I64, 0))

@@ -14,8 +14,7 @@ func guardLoopLimit(f *flat.Func) *abi.Site {
 	if f.Target.LoopLimit == 0 || f.Body.Find(loops) == nil {
 		return nil
 	}
-	site := &abi.Site{Format: fmt.Sprintf(
-		"this driver stops an item's loops after %d iterations in all; do less in each item, or use another device", f.Target.LoopLimit)}
+	site := loopLimitSite(f)
 	flat.RewriteBody(f, func(r *flat.Rewriter, old *flat.Value) {
 		r.Scope(func(self *flat.Value) {
 			r.Set(old, self)
@@ -25,6 +24,11 @@ func guardLoopLimit(f *flat.Func) *abi.Site {
 		r.Check(loopsStillRun(r.Builder), site)
 	})
 	return site
+}
+
+func loopLimitSite(f *flat.Func) *abi.Site {
+	return &abi.Site{Format: fmt.Sprintf(
+		"this driver stops an item's loops after %d iterations in all; do less in each item, or use another device", f.Target.LoopLimit)}
 }
 
 // loopsStillRun tries a loop of two iterations. Past the limit, every loop ends

@@ -66,7 +66,7 @@ func (m *memoryLowerer) plan(f *flat.Func, v *flat.Value) {
 		f.Tables = append(f.Tables, make([]byte, alignUp(root.Type.Size+1, 16))...)
 		copy(f.Tables[m.placed[root]:], root.Data)
 	case flat.Argument:
-		if v.Args[0].Op != flat.Const { // push constants can be indexed only uniformly
+		if !root.InMemory && v.Args[0].Op != flat.Const { // push constants can be indexed only uniformly
 			m.placed[root] = appendSlot(&f.Spill, abi.Input{Source: abi.ParamBytes, Index: root.Param}, alignUp(root.Type.Size+1, 8))
 		}
 	case flat.Shared, flat.Local:
@@ -74,7 +74,7 @@ func (m *memoryLowerer) plan(f *flat.Func, v *flat.Value) {
 		array := f.NewRoot(flat.Root{Space: root.Space, Type: t, Where: root.Where})
 		m.arrays[part{root, v.Size}] = array
 		if root.Space == flat.Shared {
-			m.shared, m.sharedBytes = append(m.shared, array), m.sharedBytes+alignUp(t.Size, 8)
+			m.shared, m.sharedBytes = append(m.shared, array), m.sharedBytes+alignUp(t.Size, 16)
 		} else {
 			m.localBytes += t.Size
 		}
@@ -136,16 +136,19 @@ func (m *memoryLowerer) rewrite(v *flat.Value) *flat.Value {
 	at, placed := m.placed[root]
 	switch root.Space {
 	case flat.Buffer:
-		p.Offset = m.Op(flat.Add, m.Arg(flat.I64, abi.ParamAddress, root.Param), p.Offset)
+		p.Offset = m.displace(m.Arg(flat.I64, abi.ParamAddress, root.Param), p.Offset)
 		if v.Op == flat.Address {
 			return p.Offset
 		}
 	case flat.Table:
 		p = m.absoluteAt(abi.TablesAddress, at, p.Offset)
 	case flat.Argument:
-		if p.Offset.Op == flat.Const {
+		switch {
+		case root.InMemory:
+			p = flat.Pointer{Tag: m.Tag(absolute), Offset: m.displace(m.Arg(flat.I64, abi.ParamAddress, root.Param), p.Offset)}
+		case p.Offset.Op == flat.Const:
 			return m.FromBits(t, m.argument(v, int(p.Offset.Imm)))
-		} else if placed {
+		case placed:
 			p = m.absoluteAt(abi.SpillAddress, at, p.Offset)
 		}
 	case flat.Shared, flat.Local:
@@ -164,7 +167,13 @@ func (m *memoryLowerer) rewrite(v *flat.Value) *flat.Value {
 }
 
 func (m *memoryLowerer) absoluteAt(base abi.Source, start int, offset *flat.Value) flat.Pointer {
-	return at(m.Builder, m.Op(flat.Add, m.Arg(flat.I64, base, 0), offset), uintptr(start))
+	return at(m.Builder, m.displace(m.Arg(flat.I64, base, 0), offset), uintptr(start))
+}
+
+// displace adds an offset's constant last, so that neighbouring accesses share the rest.
+func (m *memoryLowerer) displace(base, offset *flat.Value) *flat.Value {
+	rest, constant := offset.SplitConstant()
+	return m.With(flat.Add, m.Op(flat.Add, base, rest), int(constant))
 }
 
 // argument returns the bits that a load finds in a parameter.

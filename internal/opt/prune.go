@@ -1,6 +1,7 @@
 package opt
 
 import (
+	"math"
 	"slices"
 
 	"github.com/weft-gpu/weft/internal/flat"
@@ -8,7 +9,9 @@ import (
 
 // prune drops what nothing needs, and loop parameters that never change.
 func prune(f *flat.Func) {
-	for pruneOnce(f) {
+	// Folding can leave dead values of its own, so go on only while the code shrinks.
+	for before := math.MaxInt; pruneOnce(f) && f.NumValues() < before; {
+		before = f.NumValues()
 	}
 }
 

@@ -1,6 +1,7 @@
 package opt
 
 import (
+	"slices"
 	"unsafe"
 
 	"github.com/weft-gpu/weft/internal/abi"
@@ -23,12 +24,33 @@ func reportAddress(b *flat.Builder) *flat.Value {
 	return b.Load(flat.I64, statusField(b, unsafe.Offsetof(abi.Status{}.Report)))
 }
 
-// report fills in the Report, if this is the first item to fault.
-func report(b *flat.Builder, site *flat.Value, values []*flat.Value) {
-	var r abi.Report
+// The bits of Status.Claimed.
+const (
+	reporting = 1 << iota
+	failing   // the item that set it has yet to reach its report
+)
+
+// raise sets a bit of Status.Claimed, and returns what was there.
+func raise(b *flat.Builder, bit int) *flat.Value {
 	claimed := statusField(b, unsafe.Offsetof(abi.Status{}.Claimed))
-	before := b.Access(flat.AtomicSwap, flat.I32, flat.Attr{Size: 4}, claimed, b.Int(flat.I32, 1))
-	b.When(b.With(flat.Eq, before, 0), func() {
+	return b.Access(flat.AtomicUpdate, flat.I32, flat.Attr{Imm: uint64(flat.Or), Size: 4}, claimed, b.Int(flat.I32, bit))
+}
+
+// siteNumber lists a site, once, and returns its number in a Report.
+func siteNumber(b *flat.Builder, site *abi.Site, where *flat.Where) *flat.Value {
+	placed := *site
+	placed.Place = where.Place()
+	i := slices.Index(b.Sites, placed)
+	if i < 0 {
+		i, b.Sites = len(b.Sites), append(b.Sites, placed)
+	}
+	return b.Int(flat.I32, 1+i)
+}
+
+// report fills in the Report, if this is the first item to fault.
+func report(b *flat.Builder, site *flat.Value, values []*flat.Value, position func(axis int) *flat.Value) {
+	var r abi.Report
+	b.When(b.With(flat.Eq, b.With(flat.And, raise(b, reporting), reporting), 0), func() {
 		address := reportAddress(b)
 		b.Store(at(b, address, unsafe.Offsetof(r.Site)), site)
 		b.Store(at(b, address, unsafe.Offsetof(r.Tag)), b.Arg(flat.I32, abi.LaunchTag, 0))
@@ -36,7 +58,7 @@ func report(b *flat.Builder, site *flat.Value, values []*flat.Value) {
 			b.Store(at(b, address, unsafe.Offsetof(r.Values)+8*uintptr(i)), v)
 		}
 		for axis := range b.Axes {
-			b.Store(at(b, address, unsafe.Offsetof(r.Global)+8*uintptr(axis)), b.Position(axis))
+			b.Store(at(b, address, unsafe.Offsetof(r.Global)+8*uintptr(axis)), position(axis))
 		}
 	})
 }

@@ -121,6 +121,10 @@ func (u *uniformity) levelOf(v *flat.Value) level {
 		return subgroup
 	case flat.LocalIndex:
 		return item
+	case flat.Position:
+		if u.f.Group[v.Imm] > 1 {
+			return item
+		}
 	case flat.Load:
 		if !v.Root.ReadOnly() && (v.Root.Space != flat.Buffer || u.f.Params[v.Root.Param].Writes) {
 			return item

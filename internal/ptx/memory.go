@@ -2,6 +2,7 @@ package ptx
 
 import (
 	"fmt"
+	"math"
 
 	"github.com/weft-gpu/weft/internal/flat"
 )
@@ -41,22 +42,29 @@ func (e *emitter) access(v *flat.Value) {
 	e.fill(template, v)
 }
 
+// maxDisplacement bounds the constant in an address.
+const maxDisplacement = 1 << 20
+
 func (e *emitter) address(v *flat.Value) (space, address string) {
 	root := v.Root
+	base, constant := v.Args[0].SplitConstant()
+	if max(constant, -constant) >= maxDisplacement || constant == math.MinInt64 {
+		base, constant = v.Args[0], 0
+	}
 	switch root.Space {
 	case flat.Shared:
 		space = "shared"
 	case flat.Local:
 		space = "local"
 	default:
-		return "global", "[" + e.register(v.Args[0]) + "]"
+		return "global", fmt.Sprintf("[%s+%d]", e.register(base), constant)
 	}
 	if !e.declared[root] {
 		e.declared[root] = true
-		fmt.Fprintf(&e.variables, "\t.%s .align 8 .b8 %v[%d];\n", space, root, root.Type.Size)
+		fmt.Fprintf(&e.variables, "\t.%s .align 16 .b8 %v[%d];\n", space, root, root.Type.Size)
 	}
 	r := e.temporary(flat.I32)
 	e.line("mov.u32 %s, %v", r, root)
-	e.line("mad.lo.s32 %s, %s, %d, %[1]s", r, e.operand(v.Args[0]), v.Size)
-	return space, "[" + r + "]"
+	e.line("mad.lo.s32 %s, %s, %d, %[1]s", r, e.operand(base), v.Size)
+	return space, fmt.Sprintf("[%s+%d]", r, constant*int64(v.Size))
 }

@@ -2,6 +2,7 @@ package ptx
 
 import (
 	"fmt"
+	"math"
 	"math/bits"
 	"strings"
 
@@ -97,6 +98,10 @@ func (e *emitter) template(v *flat.Value) string {
 		return fmt.Sprintf("mov.b%d $d, $0", 8*v.Type.Size())
 	case v.Op == flat.FToF && v.Type == flat.F64:
 		return "cvt.f64.f32 $d, $0"
+	case v.Op == flat.Mul && v.Args[0].Op == flat.SExt && v.Args[1].Op == flat.Const && v.Args[1].Imm < 1<<31:
+		return fmt.Sprintf("mul.wide.s32 $d, %s, $1", e.operand(v.Args[0].Args[0]))
+	case v.Op == flat.FDiv && v.Type == flat.F32 && v.Args[0].Is(int64(math.Float32bits(1))):
+		return "rcp.rn.f32 $d, $1"
 	case v.Op == flat.Mul && v.Args[1].Op == flat.Const && bits.OnesCount64(v.Args[1].Imm) == 1:
 		return fmt.Sprint("shl.$b $d, $0, ", bits.TrailingZeros64(v.Args[1].Imm))
 	case v.Op == flat.RoughRsqrt && !e.FastMath:

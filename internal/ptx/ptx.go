@@ -25,6 +25,11 @@ func Emit(f *flat.Func) ([]byte, error) {
 		}
 	}
 	e := &emitter{Func: f, next: f.NumValues(), declared: map[*flat.Root]bool{}}
+	if f.Chains = f.Target.SM >= 90; f.Chains {
+		// Every thread waits, so that this launch cannot end before the one before it.
+		e.line("griddepcontrol.launch_dependents")
+		e.line("griddepcontrol.wait")
+	}
 	e.construct(f.Body)
 
 	var out strings.Builder

@@ -226,3 +226,19 @@ func TestFMA32(t *testing.T) {
 		check(float32(rng.IntN(1<<13)), float32(rng.IntN(1<<13)), narrow.random(rng))
 	}
 }
+
+func TestRounding(t *testing.T) {
+	inputs := []float64{math.NaN(), math.Inf(1), 0, 0x1p-1074, 0x1p52 - 0.5, 0x1p52 - 1.5, 0x1p52 + 1, 0x1p63, math.MaxFloat64}
+	for quarter := range 20 {
+		inputs = append(inputs, float64(quarter)/4, math.Nextafter(float64(quarter)/4, 0), 0x1p30+float64(quarter)/4)
+	}
+	for i, pair := range [][2]func(float64) float64{{Trunc, math.Trunc}, {Floor, math.Floor}, {Ceil, math.Ceil}, {RoundToEven, math.RoundToEven}} {
+		for _, size := range inputs {
+			for _, x := range []float64{size, -size} {
+				if got, want := pair[0](x), pair[1](x); math.Float64bits(got) != math.Float64bits(want) && (!math.IsNaN(got) || !math.IsNaN(want)) {
+					t.Errorf("function %d of %v: got %v, want %v", i, x, got, want)
+				}
+			}
+		}
+	}
+}

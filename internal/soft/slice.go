@@ -26,3 +26,16 @@ func Clear[T any](s []T) {
 		*native.Element(s, i) = zero
 	}
 }
+
+// SameString is == on strings.
+func SameString(a, b string) bool {
+	if len(a) != len(b) {
+		return false
+	}
+	for i := range len(b) {
+		if a[i] != b[i] {
+			return false
+		}
+	}
+	return true
+}

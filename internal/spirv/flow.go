@@ -7,8 +7,38 @@ import (
 	"github.com/weft-gpu/weft/internal/spirv/spv"
 )
 
-// maxNesting is SPIR-V's limit.
-const maxNesting = 1023
+const (
+	maxNesting = 1023 // SPIR-V's limit
+	// lavapipe silently ignores conditions beyond this depth, and it nests whatever
+	// follows a break from a switch. So there, a construct that is left in more than
+	// fewBreaks places becomes a loop that runs once.
+	maxLavapipeNesting = 78
+	fewBreaks          = 3
+)
+
+// breaks counts the exits from c, to its own end or beyond.
+func breaks(c *flat.Value) (n int) {
+	c.Walk(func(v *flat.Value) {
+		if v.Op == flat.Exit && c.Within(v.Target) {
+			n++
+		}
+	})
+	return n
+}
+
+// nesting returns how many levels c adds, and whether it is to be a loop.
+func (e *emitter) nesting(c *flat.Value) (levels int, loop bool) {
+	switch {
+	case c.Op == flat.Loop || !needsBreak(c):
+		return 1, c.Op == flat.Loop
+	case !e.Target.Lavapipe():
+		return 2, false
+	}
+	if n := breaks(c); n <= fewBreaks {
+		return 2 + n, false
+	}
+	return 2, true
+}
 
 // flow is the state of structured control flow. SPIR-V can leave only the innermost
 // loop or switch, so a Scope is a switch of one case, and an Exit that goes further
@@ -83,7 +113,8 @@ func needsBreak(c *flat.Value) bool {
 func (e *emitter) construct(c *flat.Value) {
 	o := &open{end: e.newID(), results: e.variablesFor(c.Results)}
 	e.opens[c] = o
-	e.depth += 2
+	levels, loop := e.nesting(c)
+	e.depth += levels
 	e.deepest = max(e.deepest, e.depth)
 	for _, exit := range c.Exits {
 		for inner := exit.Parent; inner != c && o.flag == 0; inner = inner.Parent {
@@ -95,38 +126,44 @@ func (e *emitter) construct(c *flat.Value) {
 	}
 	if needsBreak(c) {
 		e.breakable = append(e.breakable, o)
-		e.enclose(c, o)
+		e.enclose(c, o, loop)
 		e.breakable = e.breakable[:len(e.breakable)-1]
 	} else {
 		e.branches(c, o.end)
 	}
-	e.depth -= 2
+	e.depth -= levels
 	e.label(o.end)
 	e.passOn(o.passing)
 	e.read(c.Results, o.results)
 }
 
-func (e *emitter) enclose(c *flat.Value, o *open) {
+func (e *emitter) enclose(c *flat.Value, o *open, loop bool) {
 	inside := e.newID()
-	if c.Op == flat.Loop {
-		head := e.newID()
-		o.next, o.params = e.newID(), e.variablesFor(c.Params)
-		e.assign(o.params, c.Args)
-		e.code.add(spv.OpBranch, head)
-		e.label(head)
-		e.code.add(spv.OpLoopMerge, o.end, o.next, 0)
-		e.code.add(spv.OpBranch, inside)
+	if !loop {
+		e.code.add(spv.OpSelectionMerge, o.end, 0)
+		e.code.add(spv.OpSwitch, e.word(0), inside)
 		e.label(inside)
-		e.read(c.Params, o.params)
-		e.block(c.Blocks[0])
-		e.label(o.next)
-		e.code.add(spv.OpBranch, head)
+		e.contents(c, o)
 		return
 	}
-	e.code.add(spv.OpSelectionMerge, o.end, 0)
-	e.code.add(spv.OpSwitch, e.word(0), inside)
+	head := e.newID()
+	o.next, o.params = e.newID(), e.variablesFor(c.Params)
+	if c.Op == flat.Loop {
+		e.assign(o.params, c.Args)
+	}
+	e.code.add(spv.OpBranch, head)
+	e.label(head)
+	e.code.add(spv.OpLoopMerge, o.end, o.next, 0)
+	e.code.add(spv.OpBranch, inside)
 	e.label(inside)
-	if c.Op == flat.Scope {
+	e.read(c.Params, o.params)
+	e.contents(c, o)
+	e.label(o.next)
+	e.code.add(spv.OpBranch, head)
+}
+
+func (e *emitter) contents(c *flat.Value, o *open) {
+	if c.Op != flat.If {
 		e.block(c.Blocks[0])
 		return
 	}
@@ -152,6 +189,17 @@ func (e *emitter) exit(v *flat.Value) {
 	if target.flag != 0 && e.innermost() != target {
 		e.code.add(spv.OpStore, target.flag, e.constant(flat.Bool, 1))
 		target = e.headFor(target)
+	}
+	e.leave(v.Parent, target)
+}
+
+// leave ends a block of the construct from with a break from target.
+func (e *emitter) leave(from *flat.Value, target *open) {
+	if target.next != 0 && from.Op != flat.Loop && e.opens[from] == target {
+		// If lavapipe sees that the loop runs once, it nests after all.
+		e.branchIf(e.do(spv.OpINotEqual, e.typeOf(flat.Bool), e.builtIn(spv.BuiltInNumWorkgroups, 0), e.word(0)), target.end)
+		e.code.add(spv.OpBranch, target.next)
+		return
 	}
 	e.code.add(spv.OpBranch, target.end)
 }
@@ -181,10 +229,15 @@ func (e *emitter) passOn(targets []*open) {
 		leaving = flag
 		e.headFor(target)
 	}
+	e.branchIf(leaving, e.innermost().end)
+}
+
+// branchIf is a conditional break or continue.
+func (e *emitter) branchIf(cond, to id) {
 	leave, stay := e.newID(), e.newID()
 	e.code.add(spv.OpSelectionMerge, stay, 0)
-	e.code.add(spv.OpBranchConditional, leaving, leave, stay)
+	e.code.add(spv.OpBranchConditional, cond, leave, stay)
 	e.label(leave)
-	e.code.add(spv.OpBranch, e.innermost().end)
+	e.code.add(spv.OpBranch, to)
 	e.label(stay)
 }

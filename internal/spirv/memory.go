@@ -53,6 +53,9 @@ func (e *emitter) locate(v *flat.Value, t flat.Type) place {
 	if e.shares && e.Target.MemoryModel {
 		flags = spv.MemoryAccessNonPrivatePointer
 	}
+	if e.volatile {
+		flags |= spv.MemoryAccessVolatile
+	}
 	class := uint32(spv.StorageClassFunction)
 	switch v.Root.Space {
 	case flat.Shared:
@@ -115,15 +118,17 @@ func (e *emitter) access(v *flat.Value) id {
 		e.require(spv.CapabilityAtomicFloat32AddEXT, "SPV_EXT_shader_atomic_float_add")
 	}
 	scope, relaxed := e.word(p.scope), e.word(0)
-	switch v.Op {
-	case flat.AtomicLoad:
+	switch {
+	case v.Op == flat.AtomicLoad && e.volatile:
+		return e.do(spv.OpAtomicOr, typ, p.pointer, scope, relaxed, e.constant(t, 0))
+	case v.Op == flat.AtomicLoad:
 		return e.do(spv.OpAtomicLoad, typ, p.pointer, scope, relaxed)
-	case flat.AtomicStore:
+	case v.Op == flat.AtomicStore && !e.volatile:
 		e.code.add(spv.OpAtomicStore, p.pointer, scope, relaxed, args[0])
 		return 0
-	case flat.AtomicSwap:
+	case v.Op == flat.AtomicSwap, v.Op == flat.AtomicStore:
 		return e.do(spv.OpAtomicExchange, typ, p.pointer, scope, relaxed, args[0])
-	case flat.AtomicCAS:
+	case v.Op == flat.AtomicCAS:
 		return e.do(spv.OpAtomicCompareExchange, typ, p.pointer, scope, relaxed, relaxed, args[1], args[0])
 	}
 	return e.do(updates[flat.Op(v.Imm)], typ, p.pointer, scope, relaxed, args[0])

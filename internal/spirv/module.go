@@ -48,6 +48,9 @@ type emitter struct {
 	arrays   map[*flat.Root]id
 	// shares means that items may read each other's writes to buffers.
 	shares bool
+	// volatile accesses stand in for fences on lavapipe, which takes a fence for a
+	// barrier. Its atomics are the CPU's, and order memory themselves.
+	volatile bool
 	flow
 }
 
@@ -55,6 +58,7 @@ type emitter struct {
 func Emit(f *flat.Func) ([]byte, error) {
 	e := &emitter{Func: f, interned: map[string]id{}, values: make([]id, f.NumValues()), arrays: map[*flat.Root]id{}}
 	e.shares = f.Body.Find(func(v *flat.Value) bool { return v.Op.WholeGroup() || v.Op == flat.Fence }) != nil
+	e.volatile = f.Target.Lavapipe() && f.Body.Find(func(v *flat.Value) bool { return v.Op == flat.Fence }) != nil
 	e.require(spv.CapabilityShader, "")
 	e.require(spv.CapabilityPhysicalStorageBufferAddresses, "SPV_KHR_physical_storage_buffer")
 	e.glsl = e.newID()
@@ -93,8 +97,12 @@ func Emit(f *flat.Func) ([]byte, error) {
 	out.add(spv.OpLabel, start)
 	out = slices.Concat(out, e.variables, e.code)
 	out.add(spv.OpFunctionEnd)
-	if e.deepest > maxNesting {
-		return nil, f.Where.Refuse(fmt.Sprintf("control flow is nested over %d deep, which Vulkan does not allow", maxNesting), "flatten it")
+	limit := maxNesting
+	if f.Target.Lavapipe() {
+		limit = maxLavapipeNesting
+	}
+	if e.deepest >= limit {
+		return nil, f.Where.Refuse(fmt.Sprintf("control flow is nested %d deep, and this driver's limit is %d", e.deepest+1, limit), "flatten it")
 	}
 	return binary.Append(nil, binary.LittleEndian, []uint32(out))
 }

@@ -62,7 +62,9 @@ func (e *emitter) operation(v *flat.Value, typ id, args []id) id {
 	case flat.Barrier:
 		e.code.add(spv.OpControlBarrier, e.word(spv.ScopeWorkgroup), e.word(spv.ScopeWorkgroup), e.ordering())
 	case flat.Fence:
-		e.code.add(spv.OpMemoryBarrier, e.word(spv.ScopeDevice), e.ordering())
+		if !e.volatile {
+			e.code.add(spv.OpMemoryBarrier, e.word(spv.ScopeDevice), e.ordering())
+		}
 	case flat.LaneShuffle:
 		e.require(spv.CapabilityGroupNonUniformShuffle, "")
 		return e.do(spv.OpGroupNonUniformShuffle, typ, e.word(spv.ScopeSubgroup), args[0], args[1])

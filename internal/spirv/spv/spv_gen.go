@@ -5,6 +5,7 @@ package spv
 const (
 	AddressingModelPhysicalStorageBuffer64   = 5348
 	BuiltInLocalInvocationId                 = 27
+	BuiltInNumWorkgroups                     = 24
 	BuiltInWorkgroupId                       = 26
 	CapabilityAtomicFloat32AddEXT            = 6033
 	CapabilityDenormPreserve                 = 4464
@@ -113,6 +114,7 @@ const (
 	OpIAdd                                   = 128
 	OpIEqual                                 = 170
 	OpIMul                                   = 132
+	OpINotEqual                              = 171
 	OpISub                                   = 130
 	OpLabel                                  = 248
 	OpLoad                                   = 61
@@ -164,6 +166,7 @@ const (
 var spellings = map[key]Spelling{
 	{"AddressingModel", AddressingModelPhysicalStorageBuffer64}: {"PhysicalStorageBuffer64", ""},
 	{"BuiltIn", BuiltInLocalInvocationId}:                       {"LocalInvocationId", ""},
+	{"BuiltIn", BuiltInNumWorkgroups}:                           {"NumWorkgroups", ""},
 	{"BuiltIn", BuiltInWorkgroupId}:                             {"WorkgroupId", ""},
 	{"Capability", CapabilityAtomicFloat32AddEXT}:               {"AtomicFloat32AddEXT", ""},
 	{"Capability", CapabilityDenormPreserve}:                    {"DenormPreserve", ""},
@@ -272,6 +275,7 @@ var spellings = map[key]Spelling{
 	{"Op", OpIAdd}:                                              {"OpIAdd", "IdResultType IdResult IdRef IdRef"},
 	{"Op", OpIEqual}:                                            {"OpIEqual", "IdResultType IdResult IdRef IdRef"},
 	{"Op", OpIMul}:                                              {"OpIMul", "IdResultType IdResult IdRef IdRef"},
+	{"Op", OpINotEqual}:                                         {"OpINotEqual", "IdResultType IdResult IdRef IdRef"},
 	{"Op", OpISub}:                                              {"OpISub", "IdResultType IdResult IdRef IdRef"},
 	{"Op", OpLabel}:                                             {"OpLabel", "IdResult"},
 	{"Op", OpLoad}:                                              {"OpLoad", "IdResultType IdResult IdRef MemoryAccess"},

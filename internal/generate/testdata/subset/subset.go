@@ -110,7 +110,7 @@ func complexes(it gpu.Item, a []int32) {
 //weft:kernel
 func joins(it gpu.Item, a []int32) {
 	s := "a"
-	a[0] = int32(len(s + "b")) // ERROR 21 cannot join or compare strings
+	a[0] = int32(len(s + "b")) // ERROR 21 cannot join or order strings
 }
 
 //weft:kernel

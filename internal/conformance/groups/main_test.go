@@ -1,0 +1,9 @@
+package groups
+
+import (
+	"testing"
+
+	"github.com/weft-gpu/weft/internal/conformance/rig"
+)
+
+func TestMain(m *testing.M) { rig.Main(m) }
