@@ -55,7 +55,8 @@ func (b Buffer[T]) Device() *Device { return (*Device)(b.core().Device()) }
 func (b Buffer[T]) Slice(lo, hi int) Buffer[T] { return Buffer[T](b.core().Slice(lo, hi)) }
 
 // Read copies the buffer to dst, after all work submitted on it. Their lengths
-// must be equal.
+// must be equal. If an op that was to write the buffer has failed, and no call has
+// returned its error yet, Read does.
 func (b Buffer[T]) Read(dst []T) error { return b.core().Read(dst) }
 
 // Write copies src to the buffer, after all work submitted on it. Their lengths

@@ -1,6 +1,7 @@
 package weft
 
 import (
+	"context"
 	"fmt"
 	"os"
 
@@ -8,6 +9,7 @@ import (
 	"github.com/weft-gpu/weft/internal/core"
 	"github.com/weft-gpu/weft/internal/driver"
 	"github.com/weft-gpu/weft/internal/driver/backend"
+	"github.com/weft-gpu/weft/internal/opening"
 )
 
 // DeviceInfo describes a device. A card that both CUDA and Vulkan can drive is
@@ -66,14 +68,25 @@ func newDeviceInfo(index int, info driver.Info, unusable error) DeviceInfo {
 // Option is an argument of [Open]. Of several that choose a device, the last counts.
 type Option func(*options)
 
-type options struct {
-	choose func() (backend.Choice, error)
+type options = opening.Options
+
+// WithErrorHandler has handle called with each error of submitted work that no call
+// has returned within a second of its end, or by Close. Calls come from other
+// goroutines, and may overlap. Without a handler, [Device.Close] returns such errors.
+func WithErrorHandler(handle func(error)) Option {
+	return func(o *options) { o.Handler = handle }
+}
+
+// WithProfiling times every op, for [Event.Time]. The ops of a queue then run one at
+// a time, which makes small ones slower.
+func WithProfiling() Option {
+	return func(o *options) { o.Profile = true }
 }
 
 // WithIndex chooses a device by its place in [Devices].
 func WithIndex(index int) Option {
 	return func(o *options) {
-		o.choose = func() (backend.Choice, error) { return backend.All.ByIndex(index) }
+		o.Choose = func() (backend.Choice, error) { return backend.All.ByIndex(index) }
 	}
 }
 
@@ -82,7 +95,7 @@ func WithIndex(index int) Option {
 func WithName(part string) Option {
 	return func(o *options) {
 		if part != "" {
-			o.choose = func() (backend.Choice, error) { return backend.All.ByName(part) }
+			o.Choose = func() (backend.Choice, error) { return backend.All.ByName(part) }
 		}
 	}
 }
@@ -103,20 +116,20 @@ type Device core.Device
 // environment variable WEFT_DEVICE names as [WithName] would, or else the best: by
 // [Kind], and CUDA before Vulkan. So a [Software] device is used only when asked for.
 func Open(opts ...Option) (*Device, error) {
-	o := options{choose: chooseByEnvironment}
+	o := options{Choose: chooseByEnvironment}
 	for _, opt := range opts {
 		opt(&o)
 	}
-	choice, err := o.choose()
+	choice, err := o.Choose()
 	if err != nil {
 		return nil, fmt.Errorf("weft: %w", err)
 	}
-	d, err := core.Open(choice.Adapter, core.Config{
-		Index: func() int { return backend.All.Index(choice) },
-		Fault: func(f abi.Fault) error { return (*Fault)(&f) },
-	})
+	o.Name, o.Trace = backend.Name(choice.Info), os.Getenv("WEFT_TRACE")
+	o.Index = func() int { return backend.All.Index(choice) }
+	o.Fault = func(f abi.Fault) error { return (*Fault)(&f) }
+	d, err := core.Open(choice.Adapter, o.Config)
 	if err != nil {
-		return nil, fmt.Errorf("weft: opening %s: %w", backend.Name(choice.Info), err)
+		return nil, fmt.Errorf("weft: opening %s: %w", o.Name, err)
 	}
 	return (*Device)(d), nil
 }
@@ -131,14 +144,19 @@ func (d *Device) Info() DeviceInfo { return newDeviceInfo(d.core().Index(), d.co
 
 // Run runs ops in order and waits for them, which is faster than a Run for each.
 //
-// If any op is invalid, none runs. If kernels fault, the error is the earliest op's
-// [*Fault]; what that op and later ones were to write is then unspecified, and the
-// device goes on working.
+// If any op is invalid, none runs. If a kernel faults, the error is a [*Fault]. What
+// that op and those that depend on it were to write is then unspecified, and the
+// device goes on working. The errors of independent ops are joined.
 func (d *Device) Run(ops ...Op) error {
 	return d.core().Run(coreOps(ops))
 }
 
-// Close waits for the work in flight and frees all that the device holds, buffers
-// included. Any later use is an error that matches [ErrClosed], but closing again
-// does nothing. A program may exit without closing its devices.
+// Wait waits for all work submitted so far, on every queue, and returns the errors
+// that nobody has seen. If ctx is done first it returns ctx's error, and the work goes on.
+func (d *Device) Wait(ctx context.Context) error { return d.core().Wait(ctx) }
+
+// Close waits for the work in flight and frees all that the device holds: buffers,
+// queues and batches. It returns the errors that nobody has seen, unless there is a
+// handler for them. Any later use is an error that matches [ErrClosed], but closing
+// again does nothing. A program may exit without closing its devices.
 func (d *Device) Close() error { return d.core().Close() }

@@ -16,9 +16,9 @@ var (
 	// ErrDeviceLost means that the device has failed for good, as after a reset of
 	// its driver. Only Close remains useful.
 	ErrDeviceLost = driver.ErrDeviceLost
-	// ErrClosed means that the device has been closed.
+	// ErrClosed means that the device or the queue has been closed.
 	ErrClosed = core.ErrClosed
-	// ErrFreed means that a buffer has been freed.
+	// ErrFreed means that a buffer or a batch has been freed.
 	ErrFreed = core.ErrFreed
 	// ErrStale means that a kernel, or something it calls, was edited after weftgen ran.
 	ErrStale = kernel.ErrStale

@@ -7,8 +7,12 @@ import (
 )
 
 // Op is something for a device to do: a kernel's launch, from its generated
-// launcher, or a [Copy]. Making one does no work and cannot fail; [Device.Run]
-// reports what is wrong with it. An op may run many times, even at once, or never.
+// launcher, a [Copy], a [Host] task or a [Batch]'s replay. Making one does no work
+// and cannot fail; running it reports what is wrong with it. An op may run many
+// times, even at once, or never.
+//
+// An op knows which bytes it reads and writes. Ops that conflict run in the order in
+// which they were submitted, on whatever queues, and others may overlap.
 //
 // The zero Op is invalid.
 type Op core.Op
@@ -30,6 +34,15 @@ type Range core.Range
 // A kernel that uses barriers, shared memory or subgroups runs whole groups, so
 // each size must be a multiple of the group's.
 func Grid(size ...int) Range { return Range(core.Grid(size)) }
+
+// GridFrom returns a range whose 1 to 3 sizes are read from a buffer when the launch
+// runs, so that an earlier op can compute them. The launch must not write to that
+// buffer. A size that [Grid] would refuse is a [*Fault].
+func GridFrom(sizes Buffer[int]) Range { return Range(core.GridFrom(sizes.core())) }
+
+// Group returns the same range with groups of the given shape, in 1 to 3 axes, for a
+// kernel that declares none. The kernel is compiled once for each shape.
+func (r Range) Group(size ...int) Range { return Range(core.Range(r).Group(size)) }
 
 // Offset returns a range of the same size whose first item is at start, which may
 // be negative. Axes that start leaves out begin at 0. Groups are counted from the

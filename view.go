@@ -8,9 +8,10 @@ type Box struct{ Min, Max [3]int }
 // which a device holds some box. A [Buffer] is one, and so is what [Buffer.Over]
 // returns.
 type Viewer[T any] interface {
-	// View is called each time that the launch is run, before any op of that Run
-	// starts. It returns a buffer on d for the items of grid to use, and the box
-	// whose elements that buffer holds, packed.
+	// View is called each time that the launch is submitted or recorded, before any
+	// op of that call starts. It returns a buffer on d for the items of grid to use,
+	// and the box whose elements that buffer holds, packed. With [GridFrom], grid
+	// runs to math.MaxInt.
 	View(d *Device, grid Box) (Buffer[T], Box, error)
 }
 

@@ -47,6 +47,9 @@ type Arg = core.Arg
 // Value passes a copy of v.
 func Value[T any](v T) Arg { return core.ValueArg(v) }
 
+// Var passes the value that v has at each submission.
+func Var[T any](v weft.Var[T]) Arg { return core.VarArg(core.Var[T](v)) }
+
 // Slice passes b to a parameter of type []T.
 func Slice[T any](b weft.Buffer[T]) Arg { return core.SliceArg(core.Buffer[T](b)) }
 

@@ -16,7 +16,7 @@ func (r *Row) Span() (lo, hi int) { return r.row.Lo, r.row.Hi }
 // Item starts the item at x.
 func (r *Row) Item(x int) gpu.Item { return gpu.Item(r.row.Item(x)) }
 
-// ValueArg returns the ith argument, which [Value] made.
+// ValueArg returns the ith argument, which [Value] or [Var] made.
 func ValueArg[T any](r *Row, i int) T { return *(*T)(r.row.Args[i].Data) }
 
 // SliceArg returns the ith argument, which [Slice] made. It is never nil, and its

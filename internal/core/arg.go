@@ -15,13 +15,14 @@ type Arg struct {
 	kind  argKind
 	span  span
 	bytes []byte // a value
-	other any    // by kind: a viewFunc, a *function or a reflect.Type
+	other any    // by kind: a *variable, a viewFunc, a *function or a reflect.Type
 }
 
 type argKind uint8
 
 const (
 	valueArg argKind = iota
+	varArg
 	sliceArg
 	viewArg
 	funcArg
@@ -49,6 +50,9 @@ func NewFunc[F any](compiled *kernel.Func, native F) Func[F] {
 // ValueArg passes a copy of v.
 func ValueArg[T any](v T) Arg { return Arg{kind: valueArg, bytes: bytesOf(unsafe.Slice(&v, 1))} }
 
+// VarArg passes the value that v has at each submission.
+func VarArg[T any](v Var[T]) Arg { return Arg{kind: varArg, other: v.variable} }
+
 // SliceArg passes b as a slice.
 func SliceArg[T any](b Buffer[T]) Arg { return Arg{kind: sliceArg, span: b.span} }
 
@@ -66,31 +70,53 @@ func FuncArg[F any](f Func[F]) Arg { return Arg{kind: funcArg, other: f.function
 // TypeArg instantiates the kernel's next type parameter.
 func TypeArg(t reflect.Type) Arg { return Arg{kind: typeArg, other: t} }
 
+// boundArg is an argument, resolved for one launch.
+type boundArg struct {
+	extent   // of a slice or view, or of a Var in a batch's header
+	len      int
+	isView   bool
+	bytes    []byte // a value, or a view's box
+	function *function
+	variable *variable // only in a batch; elsewhere a Var is a value
+}
+
 // bind finds the memory or function that a names, for a launch over grid.
-func (a *Arg) bind(s *submission, grid abi.Box) (b boundArg, err error) {
+func (a *Arg) bind(b *boundArg, s *submission, grid abi.Box) (err error) {
 	sp := a.span
 	switch a.kind {
 	case valueArg:
 		b.bytes = a.bytes
-		return b, nil
+		return nil
+	case varArg:
+		switch v := a.other.(*variable); {
+		case v == nil:
+			return errors.New("the Var did not come from NewVar")
+		case s.purpose == toRecord:
+			b.variable = v
+		default:
+			b.bytes = s.valueOf(v)
+		}
+		return nil
 	case funcArg:
 		if b.function = a.other.(*function); b.function == nil {
-			err = errors.New("the zero Func cannot be called")
+			return errors.New("the zero Func cannot be called")
 		}
-		return b, err
+		_, err = b.function.compiled.Params()
+		return err
 	case viewArg:
-		if sp, b.box, err = a.other.(viewFunc)(s.device, grid); err != nil {
-			return b, err
+		var box abi.Box
+		if sp, box, err = a.other.(viewFunc)(s.device, grid); err != nil {
+			return err
 		}
-		if err := checkView(sp, b.box); err != nil {
-			return b, err
+		if err := checkView(sp, box); err != nil {
+			return err
 		}
-		b.bytes = s.bytes(int(unsafe.Sizeof(b.box)))
-		copy(b.bytes, bytesOf([]abi.Box{b.box}))
+		b.isView, b.bytes = true, s.bytes(int(unsafe.Sizeof(box)))
+		*pointerTo[abi.Box](b.bytes) = box
 	}
 	b.len = sp.len
-	b.region, err = s.use(sp)
-	return b, err
+	b.extent, err = s.use(sp)
+	return err
 }
 
 func checkView(sp span, box abi.Box) error {

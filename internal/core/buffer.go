@@ -38,7 +38,7 @@ func Alloc[T any](d *Device, n int, zeroed bool) (b Buffer[T], err error) {
 		return err
 	})
 	if err != nil {
-		err = describe(fmt.Errorf("allocating %d of %v: %w", n, element, err))
+		err = d.returned(fmt.Errorf("allocating %d of %v: %w", n, element, err))
 	}
 	return b, err
 }
@@ -129,7 +129,7 @@ func (b Buffer[T]) Write(src []T) error { return b.span.transfer(toDevice, bytes
 
 // Free frees the whole allocation that b is part of.
 func (b Buffer[T]) Free() {
-	if o := b.span.owner; o != nil {
+	if o := b.span.owner; o != nil && !o.borrowed {
 		o.cleanup.Stop()
 		o.free()
 	}

@@ -1,6 +1,7 @@
 package core
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"reflect"
@@ -49,8 +50,8 @@ func (c *Composer) Device() *Device { return c.device }
 
 // Add plans op at once, so that the caller may free its buffers.
 func (c *Composer) Add(op Op) {
-	if s := c.submission(); c.err == nil {
-		c.err = op.plan(s)
+	if s := c.submission(); c.err == nil || s.purpose == toSubmit {
+		c.err = cmp.Or(c.err, op.plan(s))
 	}
 }
 

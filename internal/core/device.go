@@ -1,16 +1,25 @@
 // Package core is Weft's runtime above the driver seam: memory, lifetimes,
-// programs and submissions. Packages weft and bind define their types on those
-// here, which lets each convert the other's without exporting a way to do so.
+// programs and order. Packages weft and bind define their types on those here,
+// which lets each convert the other's without exporting a way to do so.
+//
+// An [Op] holds a step, which plans itself into a submission as nodes. Committing
+// the submission puts each node on a lane of a queue, behind what it conflicts with.
+// A lane hands its nodes to the driver in flights, and settles them as those end.
 package core
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"os"
+	"slices"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/weft-gpu/weft/internal/abi"
 	"github.com/weft-gpu/weft/internal/driver"
+	"github.com/weft-gpu/weft/internal/trace"
 )
 
 // Package weft exports and documents these.
@@ -19,31 +28,51 @@ var (
 	ErrFreed  = errors.New("buffer was freed")
 )
 
-// Config is what a Device needs from the package above.
+// Config is what a Device needs from the packages above.
 type Config struct {
-	Index func() int            // among all adapters; finding it may load other backends
-	Fault func(abi.Fault) error // makes the public error
+	Name    string
+	Index   func() int            // among all adapters; finding it may load other backends
+	Fault   func(abi.Fault) error // makes the public error
+	Handler func(error)           // of errors that nobody waits for; may be nil
+	Profile bool
+	Trace   string // a file's path, or ""
+	// Wrap, if set, stands between the runtime and the driver.
+	Wrap func(driver.Device) driver.Device
 }
 
 // Device is an open device.
 type Device struct {
-	config Config
-	info   driver.Info
-	driver driver.Device
-	limits driver.Limits
+	config   Config
+	info     driver.Info
+	driver   driver.Device
+	limits   driver.Limits
+	timeline *trace.Timeline // nil unless tracing
 
-	memory   *pool
-	programs programCache
+	memory      *pool
+	programs    programCache
+	statuses    statusPool
+	submissions submissionPool
+	spinners    atomic.Int32 // goroutines that are polling a fence
+	loss        atomic.Pointer[failure]
 
-	queueMu  sync.Mutex
-	queue    driver.Queue
-	spinning atomic.Bool // some goroutine is polling a fence
+	entrance sync.Mutex
+	closed   bool
+	users    sync.WaitGroup
+	closer   sync.Once
 
-	mu     sync.Mutex
-	state  error // why no more work is accepted
-	idle   []*submission
-	users  sync.WaitGroup
-	closer sync.Once
+	// mu guards what follows, all queues and lanes, committed submissions, and what
+	// storages and failures say it does. No call that waits for the device holds it.
+	mu       sync.Mutex
+	serial   uint64 // of the last submission committed
+	queues   []*queue
+	named    int // queues so far
+	implicit implicitQueues
+	batches  map[*batch]struct{}
+	unseen   unseenFailures
+	sweeper  *time.Timer
+	sweeping bool
+	// Host tasks that have been committed and have not ended, and those now running.
+	tasksPending, tasksRunning int
 }
 
 // Open opens a usable adapter.
@@ -52,14 +81,20 @@ func Open(adapter driver.Adapter, config Config) (*Device, error) {
 	if err != nil {
 		return nil, err
 	}
-	queue, err := dev.NewQueue()
-	if err != nil {
-		return nil, errors.Join(err, dev.Close())
+	if config.Wrap != nil {
+		dev = config.Wrap(dev)
 	}
-	return &Device{
+	d := &Device{
 		config: config, info: adapter.Info, driver: dev, limits: dev.Limits(),
-		memory: newPool(dev), queue: queue,
-	}, nil
+		memory: newPool(dev), batches: map[*batch]struct{}{},
+	}
+	d.implicit.freed.L = &d.mu
+	if config.Trace != "" {
+		if d.timeline, err = trace.Open(config.Trace, config.Name); err != nil {
+			return nil, errors.Join(fmt.Errorf("WEFT_TRACE: %w", err), dev.Close())
+		}
+	}
+	return d, nil
 }
 
 // Info describes the adapter that d was opened from.
@@ -71,62 +106,102 @@ func (d *Device) Limits() driver.Limits { return d.limits }
 // Index is that adapter's place among all of them.
 func (d *Device) Index() int { return d.config.Index() }
 
-// Close waits for the calls in progress and releases everything.
-func (d *Device) Close() (err error) {
+// Close waits for all work, releases everything, and reports what nobody has seen.
+func (d *Device) Close() error {
 	if d == nil || d.driver == nil {
 		return nil
 	}
-	d.closer.Do(func() {
-		d.mu.Lock()
-		seen := d.state
-		d.state = ErrClosed
-		d.mu.Unlock()
-		d.users.Wait()
-
-		d.queue.Close()
-		d.programs.unload(d.driver)
-		d.memory.close()
-		d.idle = nil
-		if err = d.driver.Close(); seen != nil && errors.Is(err, driver.ErrDeviceLost) {
-			err = nil
-		}
-	})
-	return describe(err)
+	var unseen []*failure
+	var err error
+	d.closer.Do(func() { unseen, err = d.shutDown() })
+	if d.config.Handler != nil {
+		d.handle(unseen)
+		unseen = nil
+	}
+	if err != nil {
+		unseen = append(unseen, &failure{err: describe(err)})
+	}
+	return join(unseen)
 }
+
+func (d *Device) shutDown() (unseen []*failure, err error) {
+	d.entrance.Lock()
+	d.closed = true
+	d.entrance.Unlock()
+	d.users.Wait()
+
+	d.mu.Lock()
+	queues := slices.Clone(d.queues)
+	d.mu.Unlock()
+	for _, q := range queues {
+		q.close()
+	}
+
+	d.mu.Lock()
+	for b := range d.batches {
+		b.free()
+	}
+	if d.sweeper != nil {
+		d.sweeper.Stop()
+	}
+	unseen = d.unseen.take(func(unseenFailure) bool { return true })
+	d.mu.Unlock()
+
+	d.programs.unload(d.driver)
+	d.memory.close()
+	if err = d.driver.Close(); d.loss.Load() != nil && errors.Is(err, driver.ErrDeviceLost) {
+		err = nil
+	}
+	if d.timeline != nil {
+		err = cmp.Or(err, d.timeline.Close(os.Stderr))
+	}
+	return unseen, err
+}
+
+var errNotOpened = errors.New("the Device did not come from Open")
 
 // use runs work unless the device is closed or lost, and holds off Close
 // meanwhile. Uses may nest.
 func (d *Device) use(work func() error) error {
 	if d == nil || d.driver == nil {
-		return errors.New("the Device did not come from Open")
+		return errNotOpened
 	}
-	d.mu.Lock()
-	err := d.state
-	if err == nil {
+	d.entrance.Lock()
+	closed := d.closed
+	if !closed {
 		d.users.Add(1)
 	}
-	d.mu.Unlock()
-	if err != nil {
-		return err
+	d.entrance.Unlock()
+	if closed {
+		return ErrClosed
 	}
 	defer d.users.Done()
+	if loss := d.loss.Load(); loss != nil {
+		return errors.Unwrap(loss.err)
+	}
 	return work()
 }
 
 // observe returns err, an error of d's own driver, and remembers it if it is fatal.
 func (d *Device) observe(err error) error {
 	if errors.Is(err, driver.ErrDeviceLost) {
-		d.mu.Lock()
-		defer d.mu.Unlock()
-		if d.state == nil {
-			d.state = err
-		}
+		d.loss.CompareAndSwap(nil, &failure{err: describe(err)})
 	}
 	return err
 }
 
+// unlocked runs work without d.mu, which the caller holds.
+func (d *Device) unlocked(work func()) {
+	d.mu.Unlock()
+	defer d.mu.Lock()
+	work()
+}
+
 // native tells whether kernels run as ordinary Go, in the host's own memory.
 func (d *Device) native() bool { return d.limits.Target.Format == abi.Native }
+
+// timed tells whether each command's time is measured.
+func (d *Device) timed() bool { return d.config.Profile || d.timeline != nil }
 
 // describe marks an error as Weft's, on its way out.
 func describe(err error) error {

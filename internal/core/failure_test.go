@@ -97,8 +97,8 @@ func TestDeviceLossFailsEveryWaiter(t *testing.T) {
 		y := upload[int64](d, 0)
 		outcomes, results := holdRuns(g, d, y, 4)
 		var errs []error
+		outcomes <- driver.ErrDeviceLost
 		for range 4 {
-			outcomes <- driver.ErrDeviceLost
 			errs = append(errs, <-results)
 		}
 		_, err := Alloc[byte](d, 1, true)
@@ -118,7 +118,7 @@ func TestFreeWaitsForWorkInFlight(t *testing.T) {
 		outcomes, results := holdRuns(g, d, y, 1)
 		y.Free()
 		y.Free()
-		if must(Alloc[int64](d, 1, true)).span.region() == y.span.region() {
+		if must(Alloc[int64](d, 1, true)).span.extent().Region == y.span.extent().Region {
 			t.Error("memory was reused while a kernel was using it")
 		}
 		outcomes <- nil

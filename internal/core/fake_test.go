@@ -4,8 +4,11 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
+	"time"
 	"unsafe"
 
 	"github.com/weft-gpu/weft/internal/abi"
@@ -13,7 +16,8 @@ import (
 )
 
 // fakeGPU is a driver that does everything as late and as unhelpfully as the seam
-// allows: work runs only when it is waited for, and new memory holds rubbish.
+// allows: work runs only when it is waited for, backwards between barriers, and new
+// memory holds rubbish.
 type fakeGPU struct {
 	t        *testing.T
 	capacity int  // of DeviceLocal memory
@@ -22,13 +26,14 @@ type fakeGPU struct {
 	// before is called first by each method that can fail, and may fail it.
 	before func(call string) error
 
-	mu      sync.Mutex
-	calls   int
-	held    int // bytes of DeviceLocal memory
-	live    map[any]bool
-	next    uint64
-	pending [][]driver.Command
-	done    int // submissions
+	stalled atomic.Bool // no fence is Done
+
+	mu        sync.Mutex
+	calls     int
+	held      int // bytes of DeviceLocal memory
+	live      map[any]bool
+	next      uint64
+	submitted []string // a summary of each submission
 }
 
 // fakeMemory is the memory as the device sees it.
@@ -152,8 +157,27 @@ func (g *fakeGPU) Invalidate(r driver.Region) error {
 func (g *fakeGPU) Load(p *abi.Program) (driver.Kernel, error) { return p, g.create("Load", p) }
 func (g *fakeGPU) Unload(k driver.Kernel)                     { g.destroy(k) }
 
+// fakeRecording is commands, which a replay runs in an order that only After constrains.
+type fakeRecording struct{ commands []driver.Command }
+
+func (g *fakeGPU) Record(commands []driver.Command) (driver.Recording, error) {
+	r := &fakeRecording{cloned(commands)}
+	return r, g.create("Record", r)
+}
+
+func (g *fakeGPU) Discard(r driver.Recording) { g.destroy(r) }
+
+func cloned(commands []driver.Command) []driver.Command {
+	commands = slices.Clone(commands)
+	for i, c := range commands {
+		commands[i].Bytes, commands[i].After = slices.Clone(c.Bytes), slices.Clone(c.After)
+	}
+	return commands
+}
+
 func (g *fakeGPU) NewQueue() (driver.Queue, error) {
-	return fakeQueue{g}, g.create("NewQueue", fakeQueue{g})
+	q := &fakeQueue{gpu: g}
+	return q, g.create("NewQueue", q)
 }
 
 func (g *fakeGPU) Close() error {
@@ -163,60 +187,99 @@ func (g *fakeGPU) Close() error {
 	return nil
 }
 
-type fakeQueue struct{ *fakeGPU }
+type fakeQueue struct {
+	gpu     *fakeGPU
+	pending []driver.Command
+	done    int // commands
+}
 
-func (q fakeQueue) Close() { q.destroy(q) }
+func (q *fakeQueue) Close() { q.gpu.destroy(q) }
 
-func (q fakeQueue) Submit(commands []driver.Command) (driver.Fence, error) {
-	f := &fakeFence{gpu: q.fakeGPU}
-	if err := q.create("Submit", f); err != nil {
+func (q *fakeQueue) Submit(commands []driver.Command, _ []time.Duration) (driver.Fence, error) {
+	g, f := q.gpu, &fakeFence{queue: q}
+	err := g.create("Submit", f)
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if err != nil {
 		return nil, err
 	}
-	commands = slices.Clone(commands)
-	for i := range commands {
-		commands[i].Args = slices.Clone(commands[i].Args)
-	}
-	q.mu.Lock()
-	defer q.mu.Unlock()
-	q.pending = append(q.pending, commands)
-	f.submissions = q.done + len(q.pending)
+	q.pending, g.submitted = append(q.pending, cloned(commands)...), append(g.submitted, summary(commands))
+	f.end = q.done + len(q.pending)
 	return f, nil
 }
 
-type fakeFence struct {
-	gpu         *fakeGPU
-	submissions int
+// summary is the commands' labels, with a bar for each barrier.
+func summary(commands []driver.Command) string {
+	var words []string
+	for _, c := range commands {
+		if c.Barrier {
+			words = append(words, "|")
+		}
+		words = append(words, c.Label)
+	}
+	return strings.Join(words, " ")
 }
 
-func (f *fakeFence) Done() bool { return true }
+type fakeFence struct {
+	queue *fakeQueue
+	end   int
+}
+
+func (f *fakeFence) Done() bool { return !f.queue.gpu.stalled.Load() }
 
 func (f *fakeFence) Wait() error {
-	g := f.gpu
+	q, g := f.queue, f.queue.gpu
 	defer g.destroy(f)
 	err := g.enter("Wait")
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	for ; g.done < f.submissions; g.done++ {
-		for _, c := range g.pending[0] {
+	for q.done < f.end {
+		n := 1
+		for n < len(q.pending) && !q.pending[n].Barrier {
+			n++
+		}
+		for _, c := range slices.Backward(q.pending[:n]) {
 			g.execute(c)
 		}
-		g.pending = g.pending[1:]
+		q.pending, q.done = q.pending[n:], q.done+n
 	}
 	return err
 }
 
 func (g *fakeGPU) execute(c driver.Command) {
-	if c.Action == driver.Dispatch {
+	switch {
+	case c.Action == driver.Dispatch:
 		g.dispatch(c)
-		return
-	}
-	if !g.live[c.Dst.Memory] || c.Dst.Size == 0 || c.Dst.Overlaps(c.Src) {
+	case c.Action == driver.Replay:
+		g.replay(c.Recording.(*fakeRecording))
+	case !g.live[c.Dst.Memory] || c.Dst.Size == 0 || c.Dst.Overlaps(c.Src) || c.Action != driver.Copy && (c.Dst.Offset|c.Dst.Size)%4 != 0:
 		g.t.Errorf("invalid command: %+v", c)
-	}
-	if c.Action == driver.Copy {
+	case c.Action == driver.Copy:
 		copy(onDevice(c.Dst), onDevice(c.Src))
-	} else {
+	case c.Action == driver.Update:
+		copy(onDevice(c.Dst), c.Bytes)
+	default:
 		copy(onDevice(c.Dst), slices.Repeat([]byte{c.Value}, c.Dst.Size))
+	}
+}
+
+func (g *fakeGPU) replay(r *fakeRecording) {
+	if !g.live[r] {
+		g.t.Error("replayed a recording that was discarded")
+	}
+	done := make([]bool, len(r.commands))
+	var visit func(i int32)
+	visit = func(i int32) {
+		if !done[i] {
+			done[i] = true
+			for _, earlier := range r.commands[i].After {
+				visit(earlier)
+			}
+			g.execute(r.commands[i])
+		}
+	}
+	for i := range slices.Backward(r.commands) {
+		visit(int32(i))
 	}
 }
 

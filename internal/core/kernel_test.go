@@ -62,7 +62,7 @@ func (k *addKernel) Compile(abi.Target, kernel.Variant) (*kernel.Program, error)
 
 // dispatch runs an addKernel.
 func (g *fakeGPU) dispatch(c driver.Command) {
-	a := (*addArgs)(unsafe.Pointer(&c.Args[0]))
+	a := (*addArgs)(unsafe.Pointer(&c.Bytes[0]))
 	if !g.live[c.Kernel] || c.Groups[0] > g.Limits().MaxGroups[0] || uint64(c.Groups[0]) != (a.size+1)/2 {
 		g.t.Errorf("invalid dispatch of %v groups for %d items", c.Groups, a.size)
 	}

@@ -3,13 +3,17 @@ package core
 import (
 	"fmt"
 	"reflect"
-	"unsafe"
 
 	"github.com/weft-gpu/weft/internal/abi"
 	"github.com/weft-gpu/weft/internal/driver"
 	"github.com/weft-gpu/weft/internal/kernel"
 	"github.com/weft-gpu/weft/internal/native"
+	"github.com/weft-gpu/weft/internal/order"
 )
+
+// A launch is planned in two passes. As each op is met, the first resolves its
+// arguments, chooses its program and adds a node that says what it reads and writes.
+// Once all are known, the second packs each one's arguments and adds its commands.
 
 // Kernel is a *kernel.Func, or a test's stand-in for one.
 type Kernel interface {
@@ -30,128 +34,194 @@ type launchStep struct {
 	args   []Arg // the parameters, then the type arguments
 }
 
-// launched is what it takes to explain a launch's fault.
-type launched struct {
+// launch is a launchStep, resolved for one submission.
+type launch struct {
+	step    *launchStep
+	params  []kernel.Param
+	args    []boundArg // one for each parameter
+	grid    abi.Box    // only Min counts if there are sizes
+	sizes   extent     // of a grid in memory
+	empty   bool
 	program *program
-	grid    abi.Box
-	call    *driver.Call // on the CPU
 }
 
-// boundArg is an argument, resolved for one launch.
-type boundArg struct {
-	region   driver.Region // of a slice or view
-	len      int
-	box      abi.Box
-	bytes    []byte
-	function *function
-}
-
-// planner holds one launch's working state. It is reused, so that planning
-// allocates nothing.
+// planner holds one launch's working state.
 type planner struct {
-	args    []boundArg
-	packed  []abi.Arg
-	variant kernel.Variant
+	variant  kernel.Variant
+	accesses []access
+	packed   []abi.Arg
 }
 
 func (p *planner) reset() {
 	v := &p.variant
-	p.args, p.packed = emptied(p.args), emptied(p.packed)
-	v.Types, v.Funcs, v.Consts = emptied(v.Types), emptied(v.Funcs), emptied(v.Consts)
+	*v = kernel.Variant{Types: emptied(v.Types), Funcs: emptied(v.Funcs), Consts: emptied(v.Consts)}
+	p.accesses, p.packed = emptied(p.accesses), emptied(p.packed)
 }
 
-func (l *launchStep) plan(s *submission) error {
-	if err := l.planUnnamed(s); err != nil {
-		return fmt.Errorf("%s: %w", l.kernel.Name(), err)
+func (step *launchStep) plan(s *submission) error {
+	l := launch{step: step}
+	err := s.resolve(&l)
+	if err == nil {
+		err = s.choose(&l)
+	}
+	if err == nil && !l.empty {
+		err = l.check()
+	}
+	if err != nil {
+		step.spoil(s, l.program)
+		return fmt.Errorf("%s: %w", step.kernel.Name(), err)
+	}
+	if !l.empty {
+		s.launches = append(s.launches, l)
+		s.addNode(s.accessesOf(&l)...).launch = len(s.launches)
 	}
 	return nil
 }
 
-func (l *launchStep) planUnnamed(s *submission) error {
-	params, err := l.kernel.Params()
-	if err != nil {
-		return err
+// spoil takes every buffer to be written, if there is no program to tell.
+func (step *launchStep) spoil(s *submission, p *program) {
+	for i, a := range step.args {
+		if a.kind == sliceArg && (p == nil || p.Params[i].Writes) {
+			if e, err := s.use(a.span); err == nil {
+				s.spoil(e)
+			}
+		}
 	}
-	grid, items, err := l.grid.box()
-	if err != nil {
-		return err
-	}
-	if err := l.bind(s, params, grid); err != nil {
-		return err
-	}
-	p, err := s.device.program(l.kernel, &s.planner.variant)
-	if err != nil || items == 0 {
-		return err
-	}
-	if err := p.checkGroups(l.grid); err != nil {
-		return err
-	}
-	if err := p.checkSteering(params, s.planner.args); err != nil {
-		return err
-	}
-	if s.device.native() {
-		s.call(p, grid, l.run)
-		return nil
-	}
-	return s.dispatch(p, grid)
 }
 
-// bind fills in the planner's arguments and variant.
-func (l *launchStep) bind(s *submission, params []kernel.Param, grid abi.Box) error {
+// resolve finds the grid and the arguments.
+func (s *submission) resolve(l *launch) (err error) {
+	step := l.step
+	if l.params, err = step.kernel.Params(); err != nil {
+		return err
+	}
+	if l.grid, l.empty, err = step.grid.box(); err != nil {
+		return err
+	}
+	if step.grid.inMemory {
+		if l.sizes, err = s.use(step.grid.sizes); err != nil {
+			return fmt.Errorf("the grid's sizes: %w", err)
+		}
+	}
+	count := len(step.args)
+	for count > 0 && step.args[count-1].kind == typeArg {
+		count--
+	}
+	if count != len(l.params) {
+		return fmt.Errorf("its launcher passes %d arguments for %d parameters; run go generate", count, len(l.params))
+	}
+	first := len(s.args)
+	for i, param := range l.params {
+		s.args = append(s.args, boundArg{})
+		if err := step.args[i].bind(&s.args[first+i], s, l.grid); err != nil {
+			return fmt.Errorf("argument %s: %w", param.Name, err)
+		}
+	}
+	l.args = since(s.args, first)
+	return nil
+}
+
+// choose finds the program for a resolved launch.
+func (s *submission) choose(l *launch) (err error) {
 	s.planner.reset()
-	v := &s.planner.variant
-	v.Axes = l.grid.axes
-	args := l.args
-	for len(args) > 0 && args[len(args)-1].kind == typeArg {
-		args = args[:len(args)-1]
-	}
-	if len(args) != len(params) {
-		return fmt.Errorf("its launcher passes %d arguments for %d parameters; run go generate", len(args), len(params))
-	}
-	for _, a := range l.args[len(args):] {
+	v, grid := &s.planner.variant, &l.step.grid
+	v.Axes, v.Group, v.GridInMemory = grid.axes, grid.group, grid.inMemory
+	for _, a := range l.step.args[len(l.args):] {
 		v.Types = append(v.Types, a.other.(reflect.Type))
 	}
-	for i, param := range params {
-		b, err := args[i].bind(s, grid)
-		switch {
-		case err != nil:
-			return fmt.Errorf("argument %s: %w", param.Name, err)
+	for i, param := range l.params {
+		switch b := &l.args[i]; {
 		case b.function != nil:
-			if _, err := b.function.compiled.Params(); err != nil {
-				return fmt.Errorf("argument %s: %w", param.Name, err)
-			}
 			v.Funcs = append(v.Funcs, b.function.compiled)
+		case b.variable != nil && (param.Const || i >= 64):
+			return fmt.Errorf("argument %s: a Var can be neither const nor after the 64th parameter", param.Name)
+		case b.variable != nil:
+			v.InMemory |= 1 << i
 		case param.Const:
 			v.Consts = append(v.Consts, b.bytes)
 		}
-		s.planner.args = append(s.planner.args, b)
 	}
-	return nil
+	l.program, err = s.device.program(l.step.kernel, v)
+	return err
 }
 
-func (p *program) checkGroups(grid Range) error {
-	for axis, group := range p.Group {
-		if p.Cooperative && grid.size[axis]%group != 0 {
+// check refuses what the program cannot run safely.
+func (l *launch) check() error {
+	p := l.program
+	for axis, size := range l.step.grid.size {
+		if multiple := p.GridMultiple(axis); multiple > 1 && size%multiple != 0 && (l.sizes.Memory == nil || axis >= l.step.grid.axes) {
 			return fmt.Errorf("it uses barriers, shared memory or subgroups, so its grid must divide into whole groups; "+
-				"along axis %d, %d is not a multiple of %d", axis, grid.size[axis], group)
+				"along axis %d, %d is not a multiple of %d", axis, size, multiple)
 		}
 	}
-	return nil
-}
-
-// checkSteering refuses arguments that could make a group's items disagree on
-// which barriers they reach.
-func (p *program) checkSteering(params []kernel.Param, args []boundArg) error {
-	for i, steering := range p.Params {
-		if !steering.Steers {
+	for i, written := range p.Params {
+		if !written.Writes {
 			continue
 		}
-		for j, written := range p.Params {
-			if written.Writes && j != i && args[i].region.Overlaps(args[j].region) {
+		if l.args[i].Overlaps(l.sizes.Region) {
+			return fmt.Errorf("the grid's sizes must not overlap %s, which is written", l.params[i].Name)
+		}
+		// That could make a group's items disagree on which barriers they reach.
+		for j, steering := range p.Params {
+			if steering.Steers && j != i && l.args[j].Overlaps(l.args[i].Region) {
 				return fmt.Errorf("argument %s decides which barriers are reached, so it must not overlap %s, which is written",
-					params[i].Name, params[j].Name)
+					l.params[j].Name, l.params[i].Name)
 			}
 		}
+	}
+	return nil
+}
+
+func (s *submission) accessesOf(l *launch) []access {
+	accesses := append(s.planner.accesses[:0], l.sizes.as(order.Read))
+	for i, use := range l.program.Params {
+		if use.Writes {
+			accesses = append(accesses, l.args[i].as(order.Write))
+		} else if use.Reads {
+			accesses = append(accesses, l.args[i].as(order.Read))
+		}
+	}
+	s.planner.accesses = accesses
+	return accesses
+}
+
+// encodeLaunches is the second pass for ops that are not being recorded. Each launch
+// has a status to itself.
+func (s *submission) encodeLaunches() error {
+	for i := range s.nodes {
+		n := &s.nodes[i]
+		if n.launch == 0 {
+			continue
+		}
+		first, address := len(s.commands), uint64(0)
+		if p := s.launches[n.launch-1].program; p.Reports() && !s.device.native() {
+			image := s.bytes(statusSize)
+			if err := s.report(n, len(p.Prints) > 0, pointerTo[abi.Status](image)); err != nil {
+				return err
+			}
+			if address = n.status.onDevice.Address(); n.status.dirty || n.log != nil {
+				s.commands = appendUpdates(s.commands, n.status.onDevice, image)
+			}
+		}
+		if err := s.encode(n, first, address); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// encode gives a launch's node its commands, after those from index first on.
+func (s *submission) encode(n *node, first int, status uint64) error {
+	tag := n.launch - 1
+	l := &s.launches[tag]
+	if s.device.native() {
+		s.encodeCall(l, tag)
+	} else if err := s.encodeDispatch(l, abi.Launch{Grid: l.grid, Tag: uint32(tag), Status: status}); err != nil {
+		return fmt.Errorf("%s: %w", l.program.Kernel, err)
+	}
+	n.commands, n.launches = since(s.commands, first), s.launches
+	for i := 1; i < len(n.commands); i++ {
+		n.commands[i].Barrier = true
 	}
 	return nil
 }
@@ -160,82 +230,66 @@ func (p *program) checkSteering(params []kernel.Param, args []boundArg) error {
 // exhaust the host's memory, and then run for days.
 const maxPieces = 1 << 18
 
-// dispatch adds the planner's launch for a GPU.
-func (s *submission) dispatch(p *program, grid abi.Box) (err error) {
-	for _, b := range s.planner.args {
+func (s *submission) encodeDispatch(l *launch, in abi.Launch) (err error) {
+	p, limits := l.program, &s.device.limits
+	in.Args, in.Tables = s.planner.packed[:0], p.tables
+	for i := range l.args {
+		b := &l.args[i]
 		arg := abi.Arg{Len: b.len, Bytes: b.bytes}
-		if b.region.Memory != nil {
-			arg.Address = b.region.Address()
+		if b.Memory != nil {
+			arg.Address = b.Address()
 		}
-		s.planner.packed = append(s.planner.packed, arg)
+		in.Args = append(in.Args, arg)
 	}
-	in := abi.Launch{Args: s.planner.packed, Grid: grid, Tag: uint32(len(s.launches)), Tables: p.tables}
-	if p.Reports() {
-		if in.Status, err = s.status.reserve(s.device, &p.Program.Program); err != nil {
-			return err
-		}
-		s.launches = append(s.launches, launched{program: p, grid: grid})
+	s.planner.packed = in.Args
+	if l.sizes.Memory != nil {
+		in.GridAddress, in.Piece.Groups = l.sizes.Address(), [3]int{groupsToFill(limits, p.GroupItems()), 1, 1}
 	}
 	if p.Spill.Size > 0 {
 		if in.Spill, err = s.spill(&p.Spill, &in); err != nil {
 			return err
 		}
 	}
-	first, maxGroups := len(s.commands), s.device.limits.MaxGroups
-	for in.Piece = range p.Pieces(grid, maxGroups) {
+	if l.sizes.Memory != nil {
+		s.dispatch(p, &in)
+		return nil
+	}
+	first := len(s.commands)
+	for in.Piece = range p.Pieces(l.grid, limits.MaxGroups) {
 		if len(s.commands)-first == maxPieces {
-			return fmt.Errorf("the grid needs over %d dispatches at the device's limit of %v groups", maxPieces, maxGroups)
+			return fmt.Errorf("the grid needs over %d dispatches at the device's limit of %v groups", maxPieces, limits.MaxGroups)
 		}
-		args := s.bytes(p.Args.Size)
-		p.Args.Pack(args, &in)
-		s.commands = append(s.commands, driver.Command{Action: driver.Dispatch, Kernel: p.loaded, Groups: in.Piece.Groups, Args: args})
+		s.dispatch(p, &in)
 	}
 	return nil
 }
 
+func (s *submission) dispatch(p *program, in *abi.Launch) {
+	args := s.bytes(p.Args.Size)
+	p.Args.Pack(args, in)
+	s.command(driver.Command{Action: driver.Dispatch, Label: p.Kernel, Kernel: p.loaded, Groups: in.Piece.Groups, Bytes: args})
+}
+
+// groupsToFill is about how many groups the device can run at once. The floor makes
+// up for an estimate of its compute units that is too low.
+func groupsToFill(limits *driver.Limits, groupItems int) int {
+	const itemsPerUnit, groupsPerUnit, floor = 2048, 32, 256
+	perUnit := min(max(itemsPerUnit/groupItems, 1), groupsPerUnit)
+	return min(max(limits.ComputeUnits*perUnit, floor), limits.MaxGroups[0])
+}
+
 // spill uploads the arguments that a dispatch cannot carry, and returns their address.
 func (s *submission) spill(layout *abi.Layout, in *abi.Launch) (uint64, error) {
-	r, err := s.scratch(driver.DeviceLocal, layout.Size)
+	e, err := s.scratch(driver.DeviceLocal, layout.Size)
 	if err != nil {
 		return 0, err
 	}
 	packed := s.bytes(layout.Size)
 	layout.Pack(packed, in)
-	return r.Address(), s.transfer(toDevice, r, packed)
-}
-
-// call adds the planner's launch for the CPU.
-func (s *submission) call(p *program, grid abi.Box, run func(*native.Row)) {
-	args := make([]native.Arg, len(s.planner.args))
-	call := &driver.Call{Run: run, Launch: native.Launch{Grid: grid, Group: p.Group, SubgroupSize: p.SubgroupSize, Args: args}}
-	for i, b := range s.planner.args {
-		switch r := b.region; {
-		case r.Memory != nil:
-			args[i] = native.Arg{Data: unsafe.Pointer(&r.Memory.Host[r.Offset]), Len: b.len, Box: b.box}
-			if p.Spins {
-				call.Buffers = append(call.Buffers, r)
-			}
-		case b.function != nil:
-			args[i].Func = b.function.native
-		default:
-			args[i].Data = unsafe.Pointer(unsafe.SliceData(b.bytes))
-		}
+	if s.purpose == toRecord {
+		s.setup = appendUpdates(s.setup, e.Region, packed)
+	} else {
+		s.commands = appendUpdates(s.commands, e.Region, packed)
 	}
-	s.launches = append(s.launches, launched{p, grid, call})
-	s.commands = append(s.commands, driver.Command{Action: driver.Dispatch, Kernel: p.loaded, Call: call})
-}
-
-// collect delivers the prints of a submission that has ended, and returns its
-// earliest fault.
-func (s *submission) collect() (abi.Fault, bool) {
-	if !s.device.native() {
-		return s.status.collect(s.launches)
-	}
-	for _, l := range s.launches {
-		if caught := l.call.Panic; caught != nil {
-			place, msg := l.program.Explain(caught.Value, caught.Stack)
-			return l.program.FaultAt(place, msg, caught.Item, l.grid), true
-		}
-	}
-	return abi.Fault{}, false
+	return e.Address(), nil
 }

@@ -77,7 +77,7 @@ func (d *Device) uploadTables(data []byte) (uint64, error) {
 		return 0, err
 	}
 	o.cleanup.Stop()
-	if err := d.transfer(toDevice, span{owner: o, size: len(data)}, data); err != nil {
+	if err := d.runNested(&transferStep{dir: toDevice, buffer: span{owner: o, size: len(data)}, host: data}); err != nil {
 		o.free()
 		return 0, err
 	}
@@ -93,9 +93,9 @@ func (c *programCache) slot(k Kernel, v *kernel.Variant) *programSlot {
 		if c.slots == nil {
 			c.slots = map[programKey]*programSlot{}
 		}
-		slot = &programSlot{variant: kernel.Variant{
-			Axes: v.Axes, Types: slices.Clone(v.Types), Funcs: slices.Clone(v.Funcs), Consts: slices.Clone(v.Consts),
-		}}
+		slot = &programSlot{variant: *v}
+		kept := &slot.variant
+		kept.Types, kept.Funcs, kept.Consts = slices.Clone(v.Types), slices.Clone(v.Funcs), slices.Clone(v.Consts)
 		c.slots[programKey{k, string(key)}] = slot
 	}
 	return slot
@@ -104,7 +104,13 @@ func (c *programCache) slot(k Kernel, v *kernel.Variant) *programSlot {
 // appendVariant needs no separators: a kernel fixes the number of each part, and
 // the types fix the constants' sizes.
 func appendVariant(key []byte, v *kernel.Variant) []byte {
-	key = append(key, byte(v.Axes))
+	form := uint64(v.Axes) << 1
+	if v.GridInMemory {
+		form |= 1
+	}
+	for _, n := range [...]uint64{form, v.InMemory, uint64(v.Group[0]), uint64(v.Group[1]), uint64(v.Group[2])} {
+		key = binary.AppendUvarint(key, n)
+	}
 	for _, t := range v.Types {
 		key = appendIdentity(key, t)
 	}

@@ -2,96 +2,136 @@ package core
 
 import (
 	"os"
+	"sync"
 	"unsafe"
 
 	"github.com/weft-gpu/weft/internal/abi"
 	"github.com/weft-gpu/weft/internal/driver"
 )
 
-// status is where one submission's launches report. As nothing else shares it, a
-// fault goes to the Run that caused it; as the launches run in order, the
-// earliest one's fault is the one kept.
+// status is where one node's kernels report. Each node in flight has its own, so a
+// fault is laid to the right op and disturbs no other. One that reported nothing is
+// as good as new, so the good path costs no command.
 type status struct {
-	onDevice lease // an abi.Status
-	mailbox  lease
-	log      lease // an abi.Log, held only by a submission that prints
-
-	wanted bool // by a launch of this submission
-	clean  bool // the device's copy is as the mailbox's image, and nothing is reported
+	onDevice driver.Region // an abi.Status that points to report
+	mapped   driver.Region // the abi.Report
+	dirty    bool          // onDevice must be written before it is used
 }
 
-// mailbox is the part of a status in Mapped memory.
-type mailbox struct {
-	image  abi.Status // copied to the device to reset it
-	report abi.Report
+const (
+	statusSize = int(unsafe.Sizeof(abi.Status{}))
+	reportSize = int(unsafe.Sizeof(abi.Report{}))
+	// statusSlab is how many statuses are made at a time, which takes a round trip.
+	statusSlab = 2048
+)
+
+func pointerTo[T any](bytes []byte) *T { return (*T)(unsafe.Pointer(unsafe.SliceData(bytes))) }
+
+// statusPool holds the statuses that are not in use. They last until the device closes.
+type statusPool struct {
+	mu   sync.Mutex
+	idle []*status
 }
 
-const statusSize = int(unsafe.Sizeof(abi.Status{}))
-
-func hostPointer[T any](l lease) *T { return (*T)(unsafe.Pointer(unsafe.SliceData(l.Host()))) }
-
-// reserve returns the address of the abi.Status for a launch of p.
-func (st *status) reserve(d *Device, p *abi.Program) (address uint64, err error) {
-	if st.onDevice.block == nil {
-		if st.onDevice, err = d.take(driver.DeviceLocal, statusSize); err != nil {
-			return 0, err
-		}
+func (p *statusPool) give(statuses []*status) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	// In reverse, so that the same ops get the same ones again.
+	for i := len(statuses) - 1; i >= 0; i-- {
+		p.idle = append(p.idle, statuses[i])
 	}
-	if st.mailbox.block == nil {
-		if st.mailbox, err = d.take(driver.Mapped, int(unsafe.Sizeof(mailbox{}))); err != nil {
-			return 0, err
-		}
-	}
-	if len(p.Prints) > 0 && st.log.block == nil {
-		if st.log, err = d.take(driver.Mapped, int(unsafe.Sizeof(abi.Log{}))); err != nil {
-			return 0, err
-		}
-		clear(st.log.Host())
-		st.clean = false
-	}
-	st.wanted = true
-	return st.onDevice.Address(), nil
 }
 
-// prepare adds to s the command that resets the status, if one is needed.
-func (st *status) prepare(s *submission) {
-	if !st.wanted {
-		return
-	}
-	if !st.clean {
-		box := hostPointer[mailbox](st.mailbox)
-		*box = mailbox{image: abi.Status{Report: st.mailbox.Address() + uint64(unsafe.Offsetof(box.report))}}
-		if st.log.block != nil {
-			box.image.Log = st.log.Address()
+// takeStatus returns one that lasts until the release.
+func (s *submission) takeStatus() (*status, error) {
+	for p := &s.device.statuses; ; {
+		p.mu.Lock()
+		st, ok := popLast(&p.idle)
+		p.mu.Unlock()
+		if ok {
+			s.statuses = append(s.statuses, st)
+			return st, nil
 		}
-		s.copy(st.onDevice.Slice(0, statusSize), st.mailbox.Slice(0, statusSize))
+		if err := s.device.makeStatuses(); err != nil {
+			return nil, err
+		}
 	}
-	st.clean = false // until collect has seen otherwise
 }
 
-// collect writes out the prints of launches that have ended, and returns their fault.
-func (st *status) collect(launches []launched) (fault abi.Fault, found bool) {
-	if !st.wanted {
+func (d *Device) makeStatuses() error {
+	onDevice, err := d.take(driver.DeviceLocal, statusSlab*statusSize)
+	if err != nil {
+		return err
+	}
+	mapped, err := d.take(driver.Mapped, statusSlab*reportSize)
+	if err != nil {
+		d.memory.give(onDevice)
+		return err
+	}
+	clear(mapped.Host())
+	made, images := make([]*status, statusSlab), make([]abi.Status, statusSlab)
+	for i := range made {
+		made[i] = &status{onDevice: onDevice.Slice(i*statusSize, statusSize), mapped: mapped.Slice(i*reportSize, reportSize)}
+		images[i].Report = made[i].mapped.Address()
+	}
+	if err := d.runNested(setupStep(appendUpdates(nil, onDevice.Region, bytesOf(images)))); err != nil {
+		d.memory.give(onDevice)
+		d.memory.give(mapped)
+		return err
+	}
+	d.statuses.give(made)
+	return nil
+}
+
+// printLog is the log that a submission's nodes take turns to fill.
+type printLog struct {
+	*abi.Log
+	address uint64
+}
+
+// report gives n a status, and writes to image the abi.Status that its kernels must find.
+func (s *submission) report(n *node, prints bool, image *abi.Status) (err error) {
+	if n.status, err = s.takeStatus(); err != nil {
+		return err
+	}
+	*image = abi.Status{Report: n.status.mapped.Address()}
+	if !prints {
+		return nil
+	}
+	if s.log.Log == nil {
+		e, err := s.scratch(driver.Mapped, int(unsafe.Sizeof(abi.Log{})))
+		if err != nil {
+			return err
+		}
+		clear(e.Host())
+		s.log = printLog{pointerTo[abi.Log](e.Host()), e.Address()}
+	}
+	n.log, image.Log = s.log.Log, s.log.address
+	return nil
+}
+
+// collectReport writes out the prints of a node that has ended, and returns its
+// fault, unless it has failed in some other way.
+func (n *node) collectReport() (fault abi.Fault, found bool) {
+	if n.status == nil {
+		return n.nativeFault()
+	}
+	report := pointerTo[abi.Report](n.status.mapped.Host())
+	sound := n.failure == nil && report.Site == 0 && n.log == nil
+	if n.stage == nil { // a replay has an abi.Status of its own
+		n.status.dirty = !sound
+	}
+	if sound {
 		return fault, false
 	}
-	report := &hostPointer[mailbox](st.mailbox).report
-	if st.log.block != nil {
+	defer clear(n.status.mapped.Host())
+	if n.log != nil {
 		// As with fmt.Printf on the CPU, a broken standard output fails no launch.
-		_ = hostPointer[abi.Log](st.log).Drain(os.Stdout, report, func(tag uint32) *abi.Program {
-			return &launches[tag].program.Program.Program
-		})
+		_ = n.log.Drain(os.Stdout, report, func(tag uint32) *abi.Program { return &n.launches[tag].program.Program.Program })
 	}
-	if report.Site == 0 {
-		st.clean = st.log.block == nil
+	if n.failure != nil || report.Site == 0 {
 		return fault, false
 	}
-	l := launches[report.Tag]
+	l := &n.launches[report.Tag]
 	return l.program.Fault(report, l.grid), true
-}
-
-func (st *status) release(d *Device) {
-	if st.log.block != nil {
-		d.memory.give(st.log)
-	}
-	st.log, st.wanted = lease{}, false
 }

@@ -3,10 +3,10 @@ package core
 import (
 	"errors"
 	"runtime"
-	"sync"
 	"sync/atomic"
 
 	"github.com/weft-gpu/weft/internal/driver"
+	"github.com/weft-gpu/weft/internal/order"
 )
 
 // storage is the memory behind a buffer and its slices. It returns to the pool
@@ -14,72 +14,52 @@ import (
 type storage struct {
 	device *Device
 	lease  lease
-	size   int // the bytes asked for; the rest of the lease is padding
+	size   int          // the bytes asked for; the rest of the lease is padding
+	state  atomic.Int64 // the number of users, plus freedFlag
+
+	// Device.mu guards the rest.
+
 	// unzeroed means that the next submission to use it must first clear it.
 	// Putting that off keeps Alloc from calling the driver.
-	unzeroed atomic.Bool
-
-	mu    sync.Mutex
-	users int
-	freed bool
+	unzeroed bool
+	lastUser uint64 // a submission's serial
+	history  order.History[point]
+	taints   []taint
 }
+
+const freedFlag = 1 << 62
 
 // acquire adds a user, unless s has been freed.
 func (s *storage) acquire() error {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.freed {
-		return ErrFreed
+	for {
+		state := s.state.Load()
+		if state&freedFlag != 0 {
+			return ErrFreed
+		}
+		if s.state.CompareAndSwap(state, state+1) {
+			return nil
+		}
 	}
-	s.users++
-	return nil
-}
-
-// share adds a user on behalf of one that s already has.
-func (s *storage) share() {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.users++
 }
 
 func (s *storage) release() {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.users--
-	s.reclaim()
-}
-
-func (s *storage) free() {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if !s.freed {
-		s.freed = true
-		s.reclaim()
-	}
-}
-
-func (s *storage) reclaim() {
-	if s.freed && s.users == 0 {
+	if s.state.Add(-1) == freedFlag {
 		s.device.memory.give(s.lease)
 	}
 }
 
-// settled tells a user that the device has no work on s, begun or owed.
-func (s *storage) settled() bool {
-	// In this order: whoever clears the flag stays a user until the zeros are written.
-	if s.unzeroed.Load() {
-		return false
+func (s *storage) free() {
+	if s.state.Or(freedFlag) == 0 {
+		s.device.memory.give(s.lease)
 	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.users == 1
 }
 
 // owner is what buffers point to, so that the garbage collector can tell when
 // the last of them is gone.
 type owner struct {
 	*storage
-	cleanup runtime.Cleanup
+	cleanup  runtime.Cleanup
+	borrowed bool // from a submission, which alone frees it
 }
 
 func (d *Device) allocate(size int, zeroed bool) (*owner, error) {
@@ -87,14 +67,17 @@ func (d *Device) allocate(size int, zeroed bool) (*owner, error) {
 	if err != nil {
 		return nil, err
 	}
-	o := &owner{storage: &storage{device: d, lease: l, size: size}}
-	o.unzeroed.Store(zeroed)
+	o := &owner{storage: &storage{device: d, lease: l, size: size, unzeroed: zeroed}}
 	o.cleanup = runtime.AddCleanup(o, (*storage).free, o.storage)
 	return o, nil
 }
 
 func (d *Device) take(kind driver.MemoryKind, size int) (lease, error) {
 	l, err := d.memory.take(kind, size)
+	// Work in flight holds freed buffers and scratch, which running the ops one by one would not.
+	if errors.Is(err, driver.ErrOutOfMemory) && size <= d.memory.maxAlloc && d.drainForMemory() {
+		l, err = d.memory.take(kind, size)
+	}
 	return l, d.observe(err)
 }
 
@@ -107,11 +90,27 @@ type span struct {
 
 var errZeroBuffer = errors.New("the Buffer did not come from Alloc or Upload")
 
-// region is the span's memory. An empty one stands at the start of its storage,
+// extent is the span's memory. An empty one stands at the start of its storage,
 // where its address is valid.
-func (s span) region() driver.Region {
+func (s span) extent() extent {
+	whole := extent{s.owner.lease.Region, s.owner.storage}
 	if s.size == 0 {
-		return s.owner.lease.Slice(0, 0)
+		return whole.slice(0, 0)
 	}
-	return s.owner.lease.Slice(s.offset, s.size)
+	return whole.slice(s.offset, s.size)
+}
+
+// extent is a part of a storage.
+type extent struct {
+	driver.Region
+	store *storage
+}
+
+// access is a node's use of an extent.
+type access = order.Access[*storage]
+
+func (e extent) slice(offset, size int) extent { return extent{e.Slice(offset, size), e.store} }
+
+func (e extent) as(mode order.Mode) access {
+	return access{Of: e.store, Span: order.Span{Lo: e.Offset, Hi: e.Offset + e.Size, Mode: mode}}
 }

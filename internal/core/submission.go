@@ -3,200 +3,291 @@ package core
 import (
 	"errors"
 	"slices"
+	"sync"
 	"time"
 
+	"github.com/weft-gpu/weft/internal/abi"
 	"github.com/weft-gpu/weft/internal/driver"
+	"github.com/weft-gpu/weft/internal/order"
 )
 
-// spinTime is how long a wait polls before it sleeps. Waking takes up to a tenth
-// of a millisecond, which matters little to work that is longer than this.
-const spinTime = 2 * time.Millisecond
+// node is the unit that is ordered, and that fails: commands for the device, or
+// work for the host.
+type node struct {
+	accesses []access
+	// commands have their own barriers, except for the first, which commit decides.
+	commands []driver.Command
+	host     hostWork
+	launch   int // 1 + its index in the submission's launches, or 0
 
-// submission is commands, and all that must live until they have ended. It is
-// planned, started, waited for and released, and then reused with its slices
-// and its status block.
-type submission struct {
-	device      *Device
-	commands    []driver.Command
-	arena       []byte // for the commands' arguments
-	storages    []*storage
-	temporaries []*storage
-	leases      []lease
-	downloads   []download
-	launches    []launched // a launch's tag is its index
-	planner     planner
-	status      status
-	fence       driver.Fence // nil unless in flight
+	status   *status  // where its kernels report
+	launches []launch // by tag
+	log      *abi.Log // if they print
+	stage    *stage   // if it is a replay
+	image    []byte   // of that stage's header
+	zeroes   *storage // if it is the fill that a storage was owed
+
+	// Commit and the lane set these.
+	owner   *submission
+	waits   []point // on other lanes
+	awaited bool    // by another lane
+	failure *failure
+	time    time.Duration
 }
 
-func (d *Device) newSubmission() *submission {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	last := len(d.idle) - 1
-	if last < 0 {
-		return &submission{device: d}
+// hostWork is a node's work on the host. A queue runs it in order with its other
+// host work, and skips it if what it uses has failed. A batch runs it many times.
+type hostWork interface {
+	label() string
+	run() error
+}
+
+// purpose is why ops are being planned.
+type purpose uint8
+
+const (
+	toRun purpose = iota
+	toSubmit
+	toRecord
+)
+
+// submission is the nodes of one call, and all that must live until they have ended.
+// It is reused with its slices, so that planning allocates nothing.
+type submission struct {
+	device  *Device
+	purpose purpose
+	nodes   []node
+	heavy   bool // some command is likely to take long
+
+	// What the nodes point into.
+	accesses   []access
+	commands   []driver.Command
+	scheduled  []driver.Command
+	launches   []launch
+	args       []boundArg
+	calls      []driver.Call
+	hostCopies []hostCopy
+	waits      []point
+	arena      []byte
+
+	spoiled []access            // what invalid ops were to write
+	setup   []driver.Command    // what a batch needs done once
+	owners  map[*owner]struct{} // of the buffers that a batch uses
+	values  map[*variable][]byte
+	planner planner
+
+	// What it holds.
+	used        []*storage
+	temporaries []*storage // for Scratch, whose buffers may outlive it
+	internal    []*storage // the like, but reused
+	spare       []*storage
+	borrowed    int // the bytes of those
+	statuses    []*status
+	batches     []*batch
+	log         printLog
+
+	// From commit on.
+	fills     []node
+	event     Event
+	serial    uint64
+	unsettled int
+	failures  []*failure
+	time      time.Duration
+	done      chan struct{}
+}
+
+// submissionPool keeps the large apart. Otherwise each of the thousands that can be
+// in flight would in time have been a large one, and keep its room.
+type submissionPool struct{ small, large sync.Pool }
+
+const largeSubmission = 64 // nodes
+
+func (d *Device) newSubmission(why purpose, ops int) *submission {
+	from := &d.submissions.small
+	if ops > largeSubmission {
+		from = &d.submissions.large
 	}
-	s := d.idle[last]
-	d.idle = d.idle[:last]
+	s, _ := from.Get().(*submission)
+	if s == nil {
+		s, _ = d.submissions.large.Get().(*submission)
+	}
+	if s == nil {
+		s = &submission{device: d}
+	}
+	if s.purpose = why; why == toRecord {
+		s.owners = map[*owner]struct{}{}
+	}
 	return s
 }
 
 // use keeps a span's memory alive until the release.
-func (s *submission) use(sp span) (driver.Region, error) {
+func (s *submission) use(sp span) (extent, error) {
 	switch {
 	case sp.owner == nil:
-		return driver.Region{}, errZeroBuffer
+		return extent{}, errZeroBuffer
 	case sp.owner.device != s.device:
-		return driver.Region{}, errors.New("the buffer belongs to another Device")
+		return extent{}, errors.New("the buffer belongs to another Device")
 	}
-	if err := sp.owner.acquire(); err != nil {
-		return driver.Region{}, err
-	}
-	s.storages = append(s.storages, sp.owner.storage)
-	return sp.region(), nil
+	return sp.extent(), s.hold(sp.owner)
 }
 
-// share is use, for storage that the caller has acquired.
-func (s *submission) share(store *storage) {
-	store.share()
-	s.storages = append(s.storages, store)
+func (s *submission) hold(o *owner) error {
+	err := o.acquire()
+	if err != nil {
+		return err
+	}
+	if s.used = append(s.used, o.storage); s.purpose == toRecord {
+		s.owners[o] = struct{}{}
+	}
+	return nil
+}
+
+// add appends a node of one command.
+func (s *submission) add(c driver.Command, accesses ...access) {
+	first := len(s.commands)
+	s.command(c)
+	s.addNode(accesses...).commands = since(s.commands, first)
+}
+
+// addHost appends a node of host work. The extents that it names have a Host.
+func (s *submission) addHost(work hostWork, accesses ...access) { s.addNode(accesses...).host = work }
+
+// addNode returns a pointer that is valid until the next node is added.
+func (s *submission) addNode(accesses ...access) *node {
+	first := len(s.accesses)
+	for _, a := range accesses {
+		if a.Lo < a.Hi {
+			s.accesses = append(s.accesses, a)
+		}
+	}
+	s.nodes = append(s.nodes, node{accesses: since(s.accesses, first)})
+	return &s.nodes[len(s.nodes)-1]
+}
+
+// spoil notes that an invalid op was to write e, so that its error follows the data.
+func (s *submission) spoil(e extent) {
+	if e.Size > 0 {
+		s.spoiled = append(s.spoiled, e.as(order.Write))
+	}
+}
+
+// reject replaces the nodes with one that does nothing but fail.
+func (s *submission) reject(err error) {
+	for _, n := range s.nodes {
+		for _, a := range n.accesses {
+			if a.Mode != order.Read {
+				a.Mode = order.Write
+				s.spoiled = append(s.spoiled, a)
+			}
+		}
+	}
+	s.nodes = append(emptied(s.nodes), node{accesses: s.spoiled, failure: &failure{err: describe(err)}})
+}
+
+// Above these sizes a command takes longer than submitting it does.
+const (
+	heavyBytes  = 1 << 20
+	heavyGroups = 1 << 12
+)
+
+func (s *submission) command(c driver.Command) {
+	s.heavy = s.heavy || c.Action == driver.Replay || c.Dst.Size >= heavyBytes || c.Groups[0]*c.Groups[1]*c.Groups[2] >= heavyGroups
+	s.commands = append(s.commands, c)
+}
+
+// appendUpdates adds the commands that put data, a multiple of 4 bytes, at dst.
+func appendUpdates(commands []driver.Command, dst driver.Region, data []byte) []driver.Command {
+	for at := 0; at < len(data); at += driver.MaxUpdate {
+		n := min(driver.MaxUpdate, len(data)-at)
+		commands = append(commands, driver.Command{Action: driver.Update, Label: "update", Dst: dst.Slice(at, n), Bytes: data[at : at+n]})
+	}
+	return commands
 }
 
 // scratch returns memory that lasts until the release.
-func (s *submission) scratch(kind driver.MemoryKind, size int) (driver.Region, error) {
-	l, err := s.device.take(kind, size)
+func (s *submission) scratch(kind driver.MemoryKind, size int) (extent, error) {
+	l, err := s.borrow(kind, size)
 	if err != nil {
-		return driver.Region{}, err
+		return extent{}, err
 	}
-	s.leases = append(s.leases, l)
-	return l.Slice(0, size), nil
+	store, ok := popLast(&s.spare)
+	if !ok {
+		store = &storage{device: s.device}
+	}
+	store.lease, store.size = l, size
+	s.internal = append(s.internal, store)
+	return extent{l.Slice(0, size), store}, nil
 }
 
-// temporary returns storage that is freed at the release.
+// temporary is scratch that a Buffer can name.
 func (s *submission) temporary(size int) (*owner, error) {
-	l, err := s.device.take(driver.DeviceLocal, size)
+	l, err := s.borrow(driver.DeviceLocal, size)
 	if err != nil {
 		return nil, err
 	}
-	o := &owner{storage: &storage{device: s.device, lease: l, size: size}}
+	o := &owner{storage: &storage{device: s.device, lease: l, size: size}, borrowed: true}
 	s.temporaries = append(s.temporaries, o.storage)
 	return o, nil
 }
 
-// bytes returns zeroed host memory that lasts until the release.
+func (s *submission) borrow(kind driver.MemoryKind, size int) (lease, error) {
+	l, err := s.device.take(kind, size)
+	s.borrowed += l.Size
+	return l, err
+}
+
+// bytes returns zeroed host memory, aligned for any type, that lasts until the release.
 func (s *submission) bytes(size int) []byte {
-	at := len(s.arena)
-	s.arena = slices.Grow(s.arena, size)[:at+size]
+	at, room := len(s.arena), roundUp(size, 8)
+	s.arena = slices.Grow(s.arena, room)[:at+room]
 	clear(s.arena[at:])
 	return s.arena[at : at+size : at+size]
 }
 
-func (s *submission) copy(dst, src driver.Region) {
-	s.commands = append(s.commands, driver.Command{Action: driver.Copy, Dst: dst, Src: src})
-}
-
-func (s *submission) run() error {
-	if err := s.start(); err != nil {
-		return err
-	}
-	return s.wait()
-}
-
-func (s *submission) start() error {
-	d := s.device
-	planned := len(s.commands)
-	s.status.prepare(s)
-
-	// Under the lock, the first submission to use a buffer is the one to zero it.
-	d.queueMu.Lock()
-	defer d.queueMu.Unlock()
-	var zeroed []*storage
-	for _, store := range s.storages {
-		if store.unzeroed.Load() && store.unzeroed.Swap(false) {
-			zeroed = append(zeroed, store)
-			s.commands = append(s.commands, driver.Command{Action: driver.Fill, Dst: store.lease.Region})
-		}
-	}
-	moveToFront(s.commands, planned)
-
-	fence, err := d.queue.Submit(s.commands)
-	if err != nil {
-		for _, store := range zeroed {
-			store.unzeroed.Store(true)
-		}
-		return d.observe(err)
-	}
-	s.fence = fence
-	return nil
-}
-
-// moveToFront rotates commands so that those from index from come first.
-func moveToFront(commands []driver.Command, from int) {
-	if from < len(commands) {
-		slices.Reverse(commands[:from])
-		slices.Reverse(commands[from:])
-		slices.Reverse(commands)
-	}
-}
-
-// wait returns once the submission, if it was started, has ended.
-func (s *submission) wait() error {
-	d, fence := s.device, s.fence
-	if fence == nil {
-		return nil
-	}
-	s.fence = nil
-	d.spin(fence)
-	if err := fence.Wait(); err != nil {
-		return d.observe(err)
-	}
-	for _, down := range s.downloads {
-		if err := d.copyMapped(toHost, down.from, down.to); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// spin polls for a while, on one core at most, and not where the device itself
-// needs the cores.
-func (d *Device) spin(fence driver.Fence) {
-	if d.info.Kind >= driver.CPU || d.spinning.Swap(true) {
-		return
-	}
-	defer d.spinning.Store(false)
-	for start := time.Now(); time.Since(start) < spinTime; {
-		if fence.Done() {
-			return
-		}
-	}
-}
-
-// release ends the use of a submission that is not in flight.
-func (s *submission) release() {
-	d := s.device
-	for _, store := range s.storages {
+// releaseUsed lets go of the users' buffers.
+func (s *submission) releaseUsed() {
+	for _, store := range s.used {
 		store.release()
 	}
+	s.used = emptied(s.used)
+}
+
+// abandon releases a submission that was not committed.
+func (s *submission) abandon() {
+	s.device.mu.Lock()
+	defer s.device.mu.Unlock()
+	s.release()
+}
+
+// release ends the use of a submission that is not in flight. It needs Device.mu.
+func (s *submission) release() {
+	d := s.device
+	s.releaseUsed()
 	for _, store := range s.temporaries {
 		store.free()
 	}
-	s.temporaries = emptied(s.temporaries)
-	for _, l := range s.leases {
-		d.memory.give(l)
+	for _, store := range s.internal {
+		d.memory.give(store.lease)
+		store.lease, store.taints = lease{}, nil
+		s.spare = append(s.spare, store)
 	}
-	s.status.release(d)
+	for _, b := range s.batches {
+		b.release()
+	}
+	d.statuses.give(s.statuses)
 	s.planner.reset()
-	s.commands, s.storages, s.leases = emptied(s.commands), emptied(s.storages), emptied(s.leases)
-	s.downloads, s.launches, s.arena = emptied(s.downloads), emptied(s.launches), s.arena[:0]
+	clear(s.values)
 
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	d.idle = append(d.idle, s)
-}
-
-// emptied keeps a slice's room, but nothing that it pointed to.
-func emptied[T any](s []T) []T {
-	clear(s)
-	return s[:0]
+	*s = submission{
+		device: d, values: s.values, planner: s.planner, spare: s.spare, arena: s.arena[:0], used: s.used,
+		nodes: emptied(s.nodes), accesses: emptied(s.accesses), commands: emptied(s.commands), launches: emptied(s.launches),
+		args: emptied(s.args), calls: emptied(s.calls), hostCopies: emptied(s.hostCopies), waits: emptied(s.waits),
+		temporaries: emptied(s.temporaries), internal: emptied(s.internal), statuses: emptied(s.statuses),
+		batches: emptied(s.batches), fills: emptied(s.fills), scheduled: emptied(s.scheduled),
+	}
+	if cap(s.nodes) > 2*largeSubmission {
+		d.submissions.large.Put(s)
+	} else {
+		d.submissions.small.Put(s)
+	}
 }

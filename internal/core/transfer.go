@@ -1,10 +1,10 @@
 package core
 
 import (
-	"cmp"
 	"fmt"
 
 	"github.com/weft-gpu/weft/internal/driver"
+	"github.com/weft-gpu/weft/internal/order"
 )
 
 // transferChunk is how much is staged at a time. The host fills or empties one
@@ -25,134 +25,120 @@ func (dir direction) String() string {
 	return "Read"
 }
 
+// mode is what a transfer does to the device's side.
+func (dir direction) mode() order.Mode {
+	if dir == toDevice {
+		return order.Overwrite
+	}
+	return order.Read
+}
+
 // transfer moves all of s to or from host, which holds n elements.
 func (s span) transfer(dir direction, host []byte, n int) error {
-	err := errZeroBuffer
-	if s.owner != nil {
-		d := s.owner.device
-		err = d.use(func() error {
-			if n != s.len {
-				return fmt.Errorf("the slice has %d elements, but the buffer has %d", n, s.len)
-			}
-			return d.transfer(dir, s, host)
-		})
+	if s.owner == nil {
+		return describe(fmt.Errorf("%v: %w", dir, errZeroBuffer))
+	}
+	return s.owner.device.Run([]Op{{&transferStep{dir, s, host, n}}})
+}
+
+// transferStep copies between a buffer and a Go slice, which must stay valid until it has ended.
+type transferStep struct {
+	dir    direction
+	buffer span
+	host   []byte
+	len    int
+}
+
+func (t *transferStep) plan(s *submission) error {
+	e, err := s.use(t.buffer)
+	switch {
+	case err != nil:
+	case t.len != t.buffer.len:
+		err = fmt.Errorf("the slice has %d elements, but the buffer has %d", t.len, t.buffer.len)
+	case e.Size == 0:
+	case s.device.native():
+		t.planNative(s, e)
+	case s.device.reachable(e) && (t.dir == toHost || e.flushable()):
+		s.copyOnHost(t.dir, e, t.host)
+	default:
+		err = t.planStaged(s, e)
 	}
 	if err != nil {
-		return describe(fmt.Errorf("%v: %w", dir, err))
+		return fmt.Errorf("%v: %w", t.dir, err)
 	}
 	return nil
 }
 
-func (d *Device) transfer(dir direction, s span, host []byte) error {
-	store := s.owner.storage
-	if err := store.acquire(); err != nil {
+// reachable tells whether the host may use e in place. The CPU backend may protect
+// pages in the middle of a launch, so only its own commands touch them.
+func (d *Device) reachable(e extent) bool { return e.Memory.Host != nil && !d.native() }
+
+// flushable tells whether a flush of e, which writes whole atoms, spares other slices' elements.
+func (e extent) flushable() bool {
+	toEnd := e.Offset+e.Size == e.store.lease.Offset+e.store.size
+	return !e.Memory.Incoherent || e.Offset%driver.Alignment == 0 && (e.Size%driver.Alignment == 0 || toEnd)
+}
+
+func (t *transferStep) planNative(s *submission, e extent) {
+	c := driver.Command{Action: driver.Copy, Label: "copy", Dst: e.Region}
+	if c.Src = (driver.Region{Memory: &driver.Memory{Host: t.host}, Size: e.Size}); t.dir == toHost {
+		c.Dst, c.Src = c.Src, c.Dst
+	}
+	s.add(c, e.as(t.dir.mode()))
+}
+
+// planStaged uses two chunks of staging in turn. Their conflicts make the pipeline.
+func (t *transferStep) planStaged(s *submission, e extent) error {
+	staging, err := s.scratch(driver.Staging, min(e.Size, 2*transferChunk))
+	if err != nil {
 		return err
 	}
-	defer store.release()
-
-	r := s.region()
-	switch {
-	case r.Size == 0:
-		return nil
-	case !d.reachable(dir, s):
-		return d.stream(dir, r, host, store)
-	case !store.settled():
-		sub := d.newSubmission()
-		defer sub.release()
-		sub.share(store)
-		if err := sub.run(); err != nil {
-			return err
+	for at := 0; at < e.Size; at += transferChunk {
+		n := min(transferChunk, e.Size-at)
+		near, far, host := staging.slice(at%staging.Size, n), e.slice(at, n), t.host[at:at+n]
+		if t.dir == toDevice {
+			s.copyOnHost(toDevice, near, host)
+			s.copy(far, near)
+		} else {
+			s.copy(near, far)
+			s.copyOnHost(toHost, near, host)
 		}
 	}
-	return d.copyMapped(dir, r, host)
-}
-
-// reachable tells whether the host may copy to or from s in place.
-func (d *Device) reachable(dir direction, s span) bool {
-	l := s.owner.lease
-	// The CPU backend may protect pages in the middle of a launch, so only its
-	// queue touches them.
-	if l.Memory.Host == nil || d.native() {
-		return false
-	}
-	// A flush writes whole atoms, which must not hold another slice's elements.
-	wholeAtoms := s.offset%driver.Alignment == 0 && (s.size%driver.Alignment == 0 || s.offset+s.size == s.owner.size)
-	return dir == toHost || !l.Memory.Incoherent || wholeAtoms
-}
-
-// copyMapped copies between host and memory that has a Host and is not in use.
-func (d *Device) copyMapped(dir direction, r driver.Region, host []byte) error {
-	if dir == toDevice {
-		copy(r.Host(), host)
-		if r.Memory.Incoherent {
-			return d.observe(d.driver.Flush(r))
-		}
-		return nil
-	}
-	if r.Memory.Incoherent {
-		if err := d.driver.Invalidate(r); err != nil {
-			return d.observe(err)
-		}
-	}
-	copy(host, r.Host())
 	return nil
 }
 
-// stream transfers through the queue, a chunk to a submission. r belongs to
-// store, which the caller has acquired.
-func (d *Device) stream(dir direction, r driver.Region, host []byte, store *storage) (err error) {
-	var previous *submission
-	finish := func() {
-		if previous != nil {
-			err = cmp.Or(err, previous.wait())
-			previous.release()
-		}
+// hostCopy is the host work of copying between a Go slice and memory that has a Host.
+type hostCopy struct {
+	dir  direction
+	near extent
+	host []byte
+}
+
+func (s *submission) copyOnHost(dir direction, near extent, host []byte) {
+	s.hostCopies = append(s.hostCopies, hostCopy{dir, near, host})
+	s.addHost(&s.hostCopies[len(s.hostCopies)-1], near.as(dir.mode()))
+}
+
+func (c *hostCopy) label() string { return "copy on the host" }
+
+func (c *hostCopy) run() error {
+	if c.dir == toDevice {
+		copy(c.near.Host(), c.host)
 	}
-	for at := 0; at < r.Size && err == nil; at += transferChunk {
-		n := min(transferChunk, r.Size-at)
-		next := d.newSubmission()
-		next.share(store)
-		if err = next.transfer(dir, r.Slice(at, n), host[at:at+n]); err == nil {
-			err = next.start()
-		}
-		finish()
-		previous = next
+	err := c.near.store.device.makeVisible(c.dir, c.near.Region)
+	if err == nil && c.dir == toHost {
+		copy(c.host, c.near.Host())
 	}
-	finish()
 	return err
 }
 
-// download is staged data that goes to the host once its submission has ended.
-type download struct {
-	from driver.Region
-	to   []byte
-}
-
-// transfer adds a copy between r and host, which must stay valid until the wait.
-func (s *submission) transfer(dir direction, r driver.Region, host []byte) (err error) {
-	var near driver.Region
-	if s.device.native() {
-		near = driver.Region{Memory: &driver.Memory{Host: host}, Size: len(host)}
-	} else if near, err = s.stage(dir, host); err != nil {
-		return err
-	}
-	if dir == toDevice {
-		s.copy(r, near)
-	} else {
-		s.copy(near, r)
-	}
-	return nil
-}
-
-// stage returns memory that the device can reach in place of host.
-func (s *submission) stage(dir direction, host []byte) (driver.Region, error) {
-	r, err := s.scratch(driver.Staging, len(host))
+// makeVisible shows one side what the other wrote to r, which has a Host.
+func (d *Device) makeVisible(dir direction, r driver.Region) error {
 	switch {
-	case err != nil:
+	case !r.Memory.Incoherent:
+		return nil
 	case dir == toDevice:
-		err = s.device.copyMapped(toDevice, r, host)
-	default:
-		s.downloads = append(s.downloads, download{r, host})
+		return d.observe(d.driver.Flush(r))
 	}
-	return r, err
+	return d.observe(d.driver.Invalidate(r))
 }

@@ -15,30 +15,52 @@ const (
 	Copy
 	// Fill sets each byte of Dst, whose offset and size are multiples of 4, to Value.
 	Fill
+	// Update copies Bytes to Dst, whose offset and size are multiples of 4, and
+	// whose size is at most MaxUpdate. It is never part of a Recording.
+	Update
+	// Replay runs all of Recording, as one command. It is never part of one.
+	Replay
 )
 
-// Command is one step of a submission.
+// MaxUpdate is the most bytes in one Update.
+const MaxUpdate = 64 << 10
+
+// Command is one step of a submission or a Recording.
 type Command struct {
 	Action Action
+	// Barrier means that this command and all later ones begin after all earlier
+	// ones have ended, and see what those wrote. Without one, a backend may overlap
+	// commands, or not.
+	Barrier bool
+	Value   byte
+	// After is the same order in finer grain, for a Recording: the earlier commands
+	// that this one must follow, by index. A backend obeys either it or Barrier.
+	After []int32
+	// Label names the command to people.
+	Label string
 
 	Kernel Kernel
 	Groups [3]int // each from 1 to Limits.MaxGroups
-	Args   []byte // Program.Args.Size bytes; may be empty
-	Call   *Call  // replaces Groups and Args on a target that is abi.Native
+	Bytes  []byte // a dispatch's Program.Args, which may be empty, or an update's data
+	Call   *Call  // replaces Groups and Bytes on a target that is abi.Native
 
-	Dst, Src Region
-	Value    byte
+	Dst, Src  Region
+	Recording Recording
 }
 
 // Call is a whole launch of a kernel that runs as ordinary Go.
 type Call struct {
 	native.Launch
+	// Prepare, if set, is called when the launch is due. It may change Grid, and
+	// returns whether there is anything to run.
+	Prepare func(*Call) bool
 	// Run executes a row's items.
 	Run func(*native.Row)
 	// Buffers is all the memory that Launch.Args point into, if the program Spins.
 	Buffers []Region
-	// Panic is set by the backend if an item panics. The rest of the submission is
-	// then skipped.
+	// Tag is the runtime's own.
+	Tag int
+	// Panic is set by the backend if an item panics. Later commands still run.
 	Panic *Panic
 }
 

@@ -1,7 +1,7 @@
 // Package driver is the seam between Weft's runtime and its backends.
 //
-// A backend only translates. Pooling, zeroing, staging, lifetimes, argument
-// packing and the splitting of grids all happen above the seam, once. So a
+// A backend only translates. Ordering, pooling, zeroing, staging, lifetimes,
+// argument packing and the splitting of grids all happen above the seam, once. So a
 // backend may assume that every range is in bounds and not empty, and that
 // nothing is freed, unloaded or closed while a submission still uses it.
 //
@@ -12,6 +12,7 @@ package driver
 
 import (
 	"errors"
+	"time"
 
 	"github.com/weft-gpu/weft/internal/abi"
 )
@@ -91,6 +92,13 @@ type Device interface {
 	// Unload releases k, even on a lost device. Other work may be in flight.
 	Unload(k Kernel)
 
+	// Record encodes commands, of which there is at least one, for any queue of the
+	// device to Replay. It keeps no reference to them. A backend that gains nothing
+	// by this returns nil, and is then given the commands each time.
+	Record(commands []Command) (Recording, error)
+	// Discard releases r, even on a lost device. Other work may be in flight.
+	Discard(r Recording)
+
 	// NewQueue returns a queue that is not ordered against any other.
 	NewQueue() (Queue, error)
 
@@ -102,17 +110,24 @@ type Device interface {
 // Kernel is a backend's own handle for loaded code.
 type Kernel any
 
-// Queue runs commands in order.
+// Recording is a backend's own handle for encoded commands. Many replays of it
+// may be in flight, but on one queue at a time, and with a Barrier between them.
+type Recording any
+
+// Queue runs commands in the order that their Barriers demand.
 type Queue interface {
-	// Submit starts commands, of which there may be none, without waiting for any
-	// later call. Each command begins after the one before it on this queue has
-	// ended, in this submission or an earlier one. It sees all that those wrote, and
-	// all that the host wrote before the call.
+	// Submit starts commands, of which there is at least one, without waiting for any
+	// later call. A Barrier reaches back into the queue's earlier submissions. With
+	// or without one, commands see what the host wrote before the call, and what
+	// submissions wrote, on any queue, whose Wait had returned by then.
 	//
-	// Submit keeps no reference to commands or their Args. It may finish the work
+	// If ends is not nil, every command has a Barrier, and a successful Wait sets ends[i]
+	// to the device's time from the start of the first command to the end of the ith.
+	//
+	// Submit keeps no reference to commands or their Bytes. It may finish the work
 	// before it returns. If it fails, some commands may have run, but none is still
 	// running. Calls on one queue never overlap.
-	Submit(commands []Command) (Fence, error)
+	Submit(commands []Command, ends []time.Duration) (Fence, error)
 	// Close is called once, after Wait has returned for each of the queue's fences.
 	Close()
 }

@@ -8,6 +8,7 @@ import (
 	"runtime"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/weft-gpu/weft/internal/abi"
 	"github.com/weft-gpu/weft/internal/driver"
@@ -71,25 +72,34 @@ func (d *device) Invalidate(driver.Region) error { return nil }
 func (d *device) Load(p *abi.Program) (driver.Kernel, error) { return &kernel{Program: p}, nil }
 func (d *device) Unload(driver.Kernel)                       {}
 
+func (d *device) Record([]driver.Command) (driver.Recording, error) { return nil, nil }
+func (d *device) Discard(driver.Recording)                          {}
+
 func (d *device) NewQueue() (driver.Queue, error) { return queue{d}, nil }
 func (d *device) Close() error                    { return nil }
 
 // queue does its work within Submit.
 type queue struct{ device *device }
 
-func (q queue) Submit(commands []driver.Command) (driver.Fence, error) {
+func (q queue) Submit(commands []driver.Command, ends []time.Duration) (driver.Fence, error) {
 	q.device.running.Lock()
 	defer q.device.running.Unlock()
+	start := time.Now()
 	for i := range commands {
 		switch c := &commands[i]; c.Action {
 		case driver.Copy:
 			copy(c.Dst.Host(), c.Src.Host())
 		case driver.Fill:
 			fill(c.Dst.Host(), c.Value)
+		case driver.Update:
+			copy(c.Dst.Host(), c.Bytes)
 		case driver.Dispatch:
-			if c.Kernel.(*kernel).launch(c.Call); c.Call.Panic != nil {
-				return finished{}, nil
+			if c.Call.Prepare == nil || c.Call.Prepare(c.Call) {
+				c.Kernel.(*kernel).launch(c.Call)
 			}
+		}
+		if ends != nil {
+			ends[i] = time.Since(start)
 		}
 	}
 	return finished{}, nil

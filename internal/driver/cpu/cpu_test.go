@@ -40,7 +40,7 @@ func dispatch(k *kernel, grid abi.Box, body func(native.Item), buffers ...driver
 func submit(t *testing.T, commands ...driver.Command) *driver.Panic {
 	t.Helper()
 	q, _ := newDevice(t).NewQueue()
-	if _, err := q.Submit(commands); err != nil {
+	if _, err := q.Submit(commands, nil); err != nil {
 		t.Fatal(err)
 	}
 	if commands[0].Call == nil {
@@ -134,7 +134,7 @@ func TestPanicStopsTheLaunch(t *testing.T) {
 							it.Barrier()
 						}
 					}
-				}), dispatch(plain(), line(1), func(native.Item) { t.Error("a later launch ran") }))
+				}))
 				if p == nil || p.Value != want || p.Item != [3]int{13} {
 					t.Fatalf("%s: got %+v, want %v at item 13", name, p, want)
 				}

@@ -27,6 +27,16 @@ type kernel struct {
 	// unitCost is the nanoseconds that a unit took in the last launch, or 0. A
 	// grid's size alone does not tell: a few items can be hours of work.
 	unitCost float64
+
+	// A device runs one launch at a time, so a small one need allocate nothing.
+	current launch
+	row     paddedRow
+}
+
+// paddedRow keeps two workers' rows, which every item writes to, out of one cache line.
+type paddedRow struct {
+	native.Row
+	_ [128]byte
 }
 
 // launch is one run over a grid. Its units, which are items or else whole groups
@@ -46,7 +56,8 @@ type launch struct {
 }
 
 func (k *kernel) launch(call *driver.Call) {
-	l := &launch{kernel: k, call: call, units: 1}
+	l := &k.current
+	*l = launch{kernel: k, call: call, units: 1}
 	for axis := range l.extent {
 		l.extent[axis] = call.Grid.Max[axis] - call.Grid.Min[axis]
 		if k.Cooperative {
@@ -62,7 +73,7 @@ func (k *kernel) launch(call *driver.Call) {
 		l.supervise()
 	case workers == 1 && k.unitCost > 0 && !k.Cooperative:
 		l.chunk = l.units
-		l.work()
+		l.workOn(&k.row)
 	default:
 		var wg sync.WaitGroup
 		for range workers {
@@ -105,23 +116,20 @@ func position(unit int, extent [3]int) (x, y, z int) {
 	return unit % extent[0], unit / extent[0] % extent[1], unit / extent[0] / extent[1]
 }
 
-func (l *launch) work() {
+func (l *launch) work() { l.workOn(new(paddedRow)) }
+
+func (l *launch) workOn(row *paddedRow) {
 	start := time.Now()
 	if l.kernel.Cooperative {
 		l.runGroups()
 	} else {
-		l.runRows()
+		l.runRows(&row.Row)
 	}
 	l.busy.Add(int64(time.Since(start)))
 }
 
-func (l *launch) runRows() {
-	// Every item writes to its Row, so no two workers' rows may share a cache line.
-	padded := &struct {
-		native.Row
-		_ [128]byte
-	}{}
-	row, origin := &padded.Row, l.call.Grid.Min
+func (l *launch) runRows(row *native.Row) {
+	origin := l.call.Grid.Min
 	row.Launch = &l.call.Launch
 	l.guard(row, func() {
 		for lo, hi, ok := l.take(); ok; lo, hi, ok = l.take() {

@@ -13,8 +13,9 @@ import (
 
 // function is an entry point of libcuda. All of them return a CUresult.
 type function struct {
-	name    string
-	address uintptr
+	name     string
+	address  uintptr
+	optional bool // older drivers lack it, and its address is then 0
 }
 
 var functions []*function
@@ -22,6 +23,12 @@ var functions []*function
 func declare(name string) *function {
 	f := &function{name: name}
 	functions = append(functions, f)
+	return f
+}
+
+func declareOptional(name string) *function {
+	f := declare(name)
+	f.optional = true
 	return f
 }
 
@@ -55,6 +62,19 @@ var (
 	cuEventRecord             = declare("cuEventRecord")
 	cuEventQuery              = declare("cuEventQuery")
 	cuEventSynchronize        = declare("cuEventSynchronize")
+	cuEventElapsedTime        = declare("cuEventElapsedTime")
+	cuMemcpyHtoDAsync         = declare("cuMemcpyHtoDAsync_v2")
+	cuLaunchKernelEx          = declareOptional("cuLaunchKernelEx")
+	cuGraphCreate             = declare("cuGraphCreate")
+	cuGraphDestroy            = declare("cuGraphDestroy")
+	cuGraphAddKernelNode      = declare("cuGraphAddKernelNode")
+	cuGraphAddMemcpyNode      = declare("cuGraphAddMemcpyNode")
+	cuGraphAddMemsetNode      = declare("cuGraphAddMemsetNode")
+	cuGraphAddDependencies    = declare("cuGraphAddDependencies")
+	cuGraphAddDependencies2   = declareOptional("cuGraphAddDependencies_v2")
+	cuGraphInstantiate        = declare("cuGraphInstantiateWithFlags")
+	cuGraphLaunch             = declare("cuGraphLaunch")
+	cuGraphExecDestroy        = declare("cuGraphExecDestroy")
 	cuEventDestroy            = declare("cuEventDestroy_v2")
 )
 
@@ -67,13 +87,59 @@ const (
 	attributeCapabilityMajor   = 75
 	attributeCapabilityMinor   = 76
 
-	hostAllocPortable  = 1
-	hostAllocDeviceMap = 2
-	streamNonBlocking  = 1
-	eventBlockingSync  = 1
-	eventDisableTiming = 2
-	jitErrorLog        = 5
-	jitErrorLogSize    = 6
+	hostAllocPortable           = 1
+	hostAllocDeviceMap          = 2
+	streamNonBlocking           = 1
+	eventBlockingSync           = 1
+	eventDisableTiming          = 2
+	memoryTypeUnified           = 4
+	launchAttributeProgrammatic = 6 // CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION
+	portProgrammatic            = 1
+	dependencyProgrammatic      = 1
+	jitErrorLog                 = 5
+	jitErrorLogSize             = 6
+)
+
+// Structs from cuda.h. They hold Go's pointers as numbers, so whatever those point
+// to must be on the heap, which does not move, and be kept alive.
+type (
+	launchShape struct {
+		grid, block [3]uint32
+		sharedBytes uint32
+	}
+	launchConfig struct {
+		launchShape
+		stream, attributes uintptr
+		attributeCount     uint32
+	}
+	launchAttribute struct {
+		id    uint64
+		value [8]uint64
+	}
+	kernelNodeParams struct {
+		function uintptr
+		launchShape
+		params, extra uintptr
+	}
+	memsetNodeParams struct {
+		dst, pitch         uint64
+		value, elementSize uint32
+		width, height      uint64
+	}
+	memcpy3D struct {
+		src, dst             memcpySide
+		width, height, depth uint64
+	}
+	memcpySide struct {
+		x, y, z, level         uint64
+		memoryType             uint32
+		host, device, array, _ uint64
+		pitch, height          uint64
+	}
+	edgeData struct {
+		fromPort, toPort, kind uint8
+		_                      [5]uint8
+	}
 )
 
 // result is a CUresult.
@@ -104,7 +170,7 @@ func load() error {
 		return err
 	}
 	for _, f := range functions {
-		if f.address, err = library.Symbol(f.name); err != nil {
+		if f.address, err = library.Symbol(f.name); err != nil && !f.optional {
 			return err
 		}
 	}

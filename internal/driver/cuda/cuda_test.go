@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"unsafe"
 
 	"github.com/weft-gpu/weft/internal/abi"
 	"github.com/weft-gpu/weft/internal/driver"
@@ -81,7 +82,7 @@ func (r rig) queue() driver.Queue {
 
 func add(k driver.Kernel, to driver.Region, n uint64) driver.Command {
 	args := binary.LittleEndian.AppendUint64(binary.LittleEndian.AppendUint64(nil, to.Address()), n)
-	return driver.Command{Action: driver.Dispatch, Kernel: k, Groups: [3]int{to.Size / 4 / 64, 1, 1}, Args: args}
+	return driver.Command{Action: driver.Dispatch, Kernel: k, Groups: [3]int{to.Size / 4 / 64, 1, 1}, Bytes: args}
 }
 
 func TestCommandsRunInOrderFromAnyThread(t *testing.T) {
@@ -98,7 +99,7 @@ func TestCommandsRunInOrderFromAnyThread(t *testing.T) {
 					{Action: driver.Dispatch, Kernel: empty, Groups: [3]int{1, 2, 3}},
 					{Action: driver.Copy, Dst: mapped, Src: local},
 					add(k, mapped, 5),
-				}))
+				}, nil))
 				for i%2 == 0 && !f.Done() {
 					runtime.Gosched()
 				}
@@ -117,7 +118,7 @@ func TestSubmitDoesNotAllocate(t *testing.T) {
 	r := newRig(t)
 	q, commands := r.queue(), []driver.Command{add(r.load(addPTX), r.alloc(driver.DeviceLocal, 256), 1)}
 	if n := testing.AllocsPerRun(100, func() {
-		f := must(q.Submit(commands))
+		f := must(q.Submit(commands, nil))
 		f.Done()
 		must(0, f.Wait())
 	}); n > 0 {
@@ -131,7 +132,7 @@ func TestErrorsNameTheCallAndLeaveTheDeviceUsable(t *testing.T) {
 	_, tooLarge := r.Alloc(driver.DeviceLocal, 1<<44)
 	_, badCode := r.Load(&abi.Program{Code: []byte(strings.Replace(addPTX, "add.u32", "nonsense.u32", 1))})
 	_, noEntry := r.Load(&abi.Program{Code: []byte(strings.Replace(addPTX, abi.Entry, "other", 1))})
-	_, noGroups := q.Submit([]driver.Command{add(k, memory.Slice(0, 0), 1)})
+	_, noGroups := q.Submit([]driver.Command{add(k, memory.Slice(0, 0), 1)}, nil)
 	for want, err := range map[string]error{
 		"cuMemAlloc_v2: CUDA_ERROR_OUT_OF_MEMORY (2)": tooLarge,
 		"nonsense": badCode,
@@ -142,8 +143,18 @@ func TestErrorsNameTheCallAndLeaveTheDeviceUsable(t *testing.T) {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}
-	if err := must(q.Submit([]driver.Command{add(k, memory, 1)})).Wait(); err != nil {
+	if err := must(q.Submit([]driver.Command{add(k, memory, 1)}, nil)).Wait(); err != nil {
 		t.Error(err)
+	}
+}
+
+func TestStructsHaveCsSizes(t *testing.T) {
+	got := [...]uintptr{
+		unsafe.Sizeof(launchConfig{}), unsafe.Sizeof(launchAttribute{}), unsafe.Sizeof(kernelNodeParams{}),
+		unsafe.Sizeof(memsetNodeParams{}), unsafe.Sizeof(memcpy3D{}), unsafe.Sizeof(edgeData{}),
+	}
+	if want := [...]uintptr{56, 72, 56, 40, 200, 8}; got != want {
+		t.Errorf("got %v, want %v", got, want)
 	}
 }
 

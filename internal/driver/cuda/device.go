@@ -72,11 +72,28 @@ func (d *device) Invalidate(driver.Region) error { return nil }
 
 type kernel struct {
 	module, function uintptr
-	threads          uintptr
+	threads          uint32
+	chains           bool
+}
+
+func (k *kernel) shape(groups [3]int) launchShape {
+	return launchShape{grid: [3]uint32{uint32(groups[0]), uint32(groups[1]), uint32(groups[2])}, block: [3]uint32{k.threads, 1, 1}}
+}
+
+// params is the list of pointers in which CUDA wants a kernel's one parameter.
+type params [1]*byte
+
+// of returns the list for a dispatch, or null if it has no parameter.
+func (p *params) of(c *driver.Command) uintptr {
+	if len(c.Bytes) == 0 {
+		return 0
+	}
+	p[0] = &c.Bytes[0]
+	return uintptr(unsafe.Pointer(p))
 }
 
 func (d *device) Load(p *abi.Program) (driver.Kernel, error) {
-	k := &kernel{threads: uintptr(p.GroupItems())}
+	k := &kernel{threads: uint32(p.GroupItems()), chains: p.Chains}
 	err := d.do(func() error {
 		if err := k.compile(p.Code); err != nil {
 			return err

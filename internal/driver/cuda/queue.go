@@ -3,31 +3,29 @@ package cuda
 import (
 	"runtime"
 	"sync"
+	"time"
 	"unsafe"
 
 	"github.com/weft-gpu/weft/internal/driver"
 )
 
-// queue is a stream.
+// queue is a stream. That runs its commands one by one, so it needs no barriers.
 type queue struct {
 	device *device
 	stream uintptr
-	caller caller // for Submit
-	params *params
+
+	// Submit's arguments live here so that it allocates nothing.
+	caller     caller
+	params     params
+	config     launchConfig
+	startEarly launchAttribute
 
 	mu   sync.Mutex
 	idle []*fence
 }
 
-// params is a kernel's one parameter, and the list of pointers that cuLaunchKernel
-// wants it in.
-type params struct {
-	list  [1]uintptr
-	bytes [4096]byte
-}
-
 func (d *device) NewQueue() (driver.Queue, error) {
-	q := &queue{device: d, params: new(params)}
+	q := &queue{device: d, startEarly: launchAttribute{id: launchAttributeProgrammatic, value: [8]uint64{1}}}
 	err := d.do(func() error { return cuStreamCreate.call(uintptr(unsafe.Pointer(&q.stream)), streamNonBlocking) })
 	if err != nil {
 		return nil, err
@@ -37,24 +35,23 @@ func (d *device) NewQueue() (driver.Queue, error) {
 
 func (q *queue) Close() {
 	for _, f := range q.idle {
-		q.device.destroy(cuEventDestroy, f.event)
+		f.destroy()
 	}
 	q.device.destroy(cuStreamDestroy, q.stream)
 }
 
-func (q *queue) Submit(commands []driver.Command) (driver.Fence, error) {
-	var pinner runtime.Pinner
-	defer pinner.Unpin()
-	pinner.Pin(q.params)
-	q.params.list[0] = uintptr(unsafe.Pointer(&q.params.bytes))
-
+func (q *queue) Submit(commands []driver.Command, ends []time.Duration) (driver.Fence, error) {
 	var f *fence
 	err := q.caller.within(q.device.context, func() (err error) {
 		if f, err = q.newFence(); err != nil {
 			return err
 		}
+		f.ends = ends
+		err = f.stamp(0)
 		for i := 0; i < len(commands) && err == nil; i++ {
-			err = q.enqueue(&commands[i])
+			if err = q.enqueue(&commands[i], ends == nil); err == nil {
+				err = f.stamp(i + 1)
+			}
 		}
 		if err == nil {
 			err = q.caller.call(cuEventRecord, f.event, q.stream)
@@ -65,71 +62,34 @@ func (q *queue) Submit(commands []driver.Command) (driver.Fence, error) {
 		}
 		return err
 	})
+	runtime.KeepAlive(commands)
 	if err != nil {
 		return nil, err
 	}
 	return f, nil
 }
 
-func (q *queue) enqueue(c *driver.Command) error {
+func fillWord(c *driver.Command) uint32 { return uint32(c.Value) * 0x01010101 }
+
+func (q *queue) enqueue(c *driver.Command, mayStartEarly bool) error {
 	switch c.Action {
 	case driver.Copy:
 		return q.caller.call(cuMemcpyAsync, uintptr(c.Dst.Address()), uintptr(c.Src.Address()), uintptr(c.Dst.Size), q.stream)
 	case driver.Fill:
-		word := uintptr(c.Value) * 0x01010101
-		return q.caller.call(cuMemsetD32Async, uintptr(c.Dst.Address()), word, uintptr(c.Dst.Size/4), q.stream)
+		return q.caller.call(cuMemsetD32Async, uintptr(c.Dst.Address()), uintptr(fillWord(c)), uintptr(c.Dst.Size/4), q.stream)
+	case driver.Update:
+		// The driver has copied pageable memory by the time that it returns.
+		data := uintptr(unsafe.Pointer(&c.Bytes[0]))
+		return q.caller.call(cuMemcpyHtoDAsync, uintptr(c.Dst.Address()), data, uintptr(c.Dst.Size), q.stream)
+	case driver.Replay:
+		return q.caller.call(cuGraphLaunch, uintptr(c.Recording.(executable)), q.stream)
 	}
 	k := c.Kernel.(*kernel)
-	var list uintptr
-	if copy(q.params.bytes[:], c.Args) > 0 {
-		list = uintptr(unsafe.Pointer(&q.params.list))
-	}
 	const sharedBytes, extra = 0, 0
+	if k.chains && mayStartEarly && cuLaunchKernelEx.address != 0 {
+		q.config = launchConfig{k.shape(c.Groups), q.stream, uintptr(unsafe.Pointer(&q.startEarly)), 1}
+		return q.caller.call(cuLaunchKernelEx, uintptr(unsafe.Pointer(&q.config)), k.function, q.params.of(c), extra)
+	}
 	return q.caller.call(cuLaunchKernel, k.function, uintptr(c.Groups[0]), uintptr(c.Groups[1]), uintptr(c.Groups[2]),
-		k.threads, 1, 1, sharedBytes, q.stream, list, extra)
-}
-
-// fence is an event.
-type fence struct {
-	queue  *queue
-	event  uintptr
-	caller caller
-	passed bool
-}
-
-func (q *queue) newFence() (*fence, error) {
-	q.mu.Lock()
-	defer q.mu.Unlock()
-	if last := len(q.idle) - 1; last >= 0 {
-		f := q.idle[last]
-		q.idle = q.idle[:last]
-		return f, nil
-	}
-	f := &fence{queue: q}
-	return f, cuEventCreate.call(uintptr(unsafe.Pointer(&f.event)), eventBlockingSync|eventDisableTiming)
-}
-
-func (q *queue) recycle(f *fence) {
-	f.passed = false
-	q.mu.Lock()
-	defer q.mu.Unlock()
-	q.idle = append(q.idle, f)
-}
-
-func (f *fence) Done() bool {
-	r := success
-	err := f.caller.within(f.queue.device.context, func() error {
-		r = f.caller.invoke(cuEventQuery, f.event)
-		return nil
-	})
-	f.passed = err == nil && r == success
-	return r != notReady
-}
-
-func (f *fence) Wait() error {
-	defer f.queue.recycle(f)
-	if f.passed {
-		return nil
-	}
-	return f.caller.within(f.queue.device.context, func() error { return f.caller.call(cuEventSynchronize, f.event) })
+		uintptr(k.threads), 1, 1, sharedBytes, q.stream, q.params.of(c), extra)
 }

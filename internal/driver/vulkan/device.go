@@ -22,6 +22,7 @@ type device struct {
 	family   uint32
 	queues   []hardwareQueue
 
+	recordings  recordingPool
 	allocations atomic.Int64
 	loss        atomic.Pointer[error]
 }
@@ -58,6 +59,7 @@ func (p *physicalDevice) open() (driver.Device, error) {
 func (d *device) Limits() driver.Limits { return d.limits }
 
 func (d *device) Close() error {
+	d.recordings.close(d)
 	vk.DestroyPipelineLayout(d.handle, d.layout, nil)
 	vk.DestroyDevice(d.handle, nil)
 	return nil

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/ebitengine/purego"
 
@@ -33,6 +34,11 @@ func (r *rig) failing(command string, code vk.Result) (restore func()) {
 	return r.intercept(map[string]any{command: func() uintptr { return uintptr(code) }})
 }
 
+// trifle is the least that can be submitted.
+func (r *rig) trifle() []driver.Command {
+	return []driver.Command{{Action: driver.Dispatch, Kernel: r.load("empty", abi.Program{}), Groups: [3]int{1, 1, 1}}}
+}
+
 func (r *rig) expectError(err, kind error, text string) {
 	r.Helper()
 	if !errors.Is(err, kind) || !strings.Contains(err.Error(), text) {
@@ -59,10 +65,18 @@ func TestRunningOutOfMemoryLeavesTheDeviceUsable(t *testing.T) {
 			[]string{"vkCreateShaderModule", "vkCreateComputePipelines"},
 		},
 		{
-			func(r *rig) error { _, err := r.queue.Submit(nil); return err },
+			func(r *rig) error { _, err := r.queue.Submit(r.trifle(), nil); return err },
 			[]string{"vkCreateFence", "vkAllocateCommandBuffers", "vkResetFences", "vkBeginCommandBuffer", "vkQueueSubmit"},
 		},
-		{func(r *rig) error { return r.submit().Wait() }, []string{"vkWaitForFences"}},
+		{func(r *rig) error { return r.submit(r.trifle()...).Wait() }, []string{"vkWaitForFences"}},
+		{
+			func(r *rig) error { _, err := r.queue.Submit(r.trifle(), make([]time.Duration, 1)); return err },
+			[]string{"vkCreateQueryPool"},
+		},
+		{
+			func(r *rig) error { _, err := r.device.Record(r.trifle()); return err },
+			[]string{"vkCreateCommandPool", "vkAllocateCommandBuffers", "vkBeginCommandBuffer"},
+		},
 		{func(r *rig) error { _, err := r.device.NewQueue(); return err }, []string{"vkCreateCommandPool"}},
 		{
 			func(r *rig) error { _, err := r.device.physical.open(); return err },
@@ -89,7 +103,7 @@ func TestRunningOutOfMemoryLeavesTheDeviceUsable(t *testing.T) {
 func TestDeviceLossFailsEveryWaiter(t *testing.T) {
 	eachDevice(t, func(r *rig) {
 		const text = "vkWaitForFences: VK_ERROR_DEVICE_LOST"
-		first, second := r.submit(), r.withNewQueue(r.T).submit()
+		first, second := r.submit(r.trifle()...), r.withNewQueue(r.T).submit(r.trifle()...)
 		restore := r.failing("vkWaitForFences", vk.ErrorDeviceLost)
 		r.expectError(first.Wait(), driver.ErrDeviceLost, text)
 		restore()
@@ -97,7 +111,7 @@ func TestDeviceLossFailsEveryWaiter(t *testing.T) {
 			r.Error("a fence of a lost device is not done")
 		}
 		r.expectError(second.Wait(), driver.ErrDeviceLost, text)
-		_, err := r.queue.Submit(nil)
+		_, err := r.queue.Submit(r.trifle(), nil)
 		r.expectError(err, driver.ErrDeviceLost, text)
 	})
 }

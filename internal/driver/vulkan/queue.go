@@ -3,6 +3,7 @@ package vulkan
 import (
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/weft-gpu/weft/internal/driver"
 	"github.com/weft-gpu/weft/internal/driver/vulkan/vk"
@@ -39,16 +40,13 @@ type queue struct {
 
 	mu   sync.Mutex
 	idle []*submission
+	made int
 }
 
 func (d *device) NewQueue() (driver.Queue, error) {
 	q := &queue{device: d, hardware: &d.queues[0], encoder: encoder{layout: d.layout}}
-	err := vk.CreateCommandPool(d.handle, &vk.CommandPoolCreateInfo{
-		SType:            vk.StructureTypeCommandPoolCreateInfo,
-		Flags:            vk.CommandPoolCreateResetCommandBufferBit,
-		QueueFamilyIndex: d.family,
-	}, nil, &q.pool)
-	if err != nil {
+	var err error
+	if q.pool, err = d.createPool(); err != nil {
 		return nil, err
 	}
 	for i := range d.queues {
@@ -60,7 +58,7 @@ func (d *device) NewQueue() (driver.Queue, error) {
 	return q, nil
 }
 
-func (q *queue) Submit(commands []driver.Command) (driver.Fence, error) {
+func (q *queue) Submit(commands []driver.Command, ends []time.Duration) (driver.Fence, error) {
 	if err := q.device.orLoss(nil); err != nil {
 		return nil, err
 	}
@@ -68,7 +66,7 @@ func (q *queue) Submit(commands []driver.Command) (driver.Fence, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := s.start(commands); err != nil {
+	if err := s.start(commands, ends); err != nil {
 		q.recycle(s)
 		return nil, q.fail(err)
 	}
@@ -84,6 +82,9 @@ func (q *queue) fail(err error) error {
 func (q *queue) take() (*submission, error) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
+	if len(q.idle) == q.made {
+		q.encoder.hazards = hazards{} // nothing is in flight to be ordered against
+	}
 	last := len(q.idle) - 1
 	if last < 0 {
 		return q.newSubmission()
@@ -102,7 +103,29 @@ func (q *queue) recycle(s *submission) {
 func (q *queue) Close() {
 	for _, s := range q.idle {
 		vk.DestroyFence(q.device.handle, s.fence, nil)
+		s.clock.destroy(q.device)
 	}
 	vk.DestroyCommandPool(q.device.handle, q.pool, nil) // and its buffers
 	q.hardware.users.Add(-1)
+}
+
+func (d *device) createPool() (vk.CommandPool, error) {
+	var pool vk.CommandPool
+	err := vk.CreateCommandPool(d.handle, &vk.CommandPoolCreateInfo{
+		SType:            vk.StructureTypeCommandPoolCreateInfo,
+		Flags:            vk.CommandPoolCreateResetCommandBufferBit,
+		QueueFamilyIndex: d.family,
+	}, nil, &pool)
+	return pool, err
+}
+
+func (d *device) allocateBuffer(pool vk.CommandPool) (vk.CommandBuffer, error) {
+	var buffer vk.CommandBuffer
+	err := vk.AllocateCommandBuffers(d.handle, &vk.CommandBufferAllocateInfo{
+		SType:              vk.StructureTypeCommandBufferAllocateInfo,
+		CommandPool:        pool,
+		Level:              vk.CommandBufferLevelPrimary,
+		CommandBufferCount: 1,
+	}, &buffer)
+	return buffer, err
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"math/rand/v2"
 	"runtime"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -12,7 +13,6 @@ import (
 
 	"github.com/weft-gpu/weft/internal/abi"
 	"github.com/weft-gpu/weft/internal/driver"
-	"github.com/weft-gpu/weft/internal/driver/vulkan/vk"
 )
 
 // chain returns commands in which each kind follows each kind and needs what it
@@ -44,15 +44,44 @@ func TestSubmissionsRunInOrder(t *testing.T) {
 		for _, c := range commands {
 			fences = append(fences, r.submit(c))
 		}
-		r.run()
+		r.run(r.trifle()...)
 		r.expectWords(result, want)
 		for i, fence := range fences {
 			if !fence.Done() {
-				r.Errorf("fence %d is not done after a later, empty submission", i)
+				r.Errorf("fence %d is not done after a later submission", i)
 			}
 			r.must(fence.Wait())
 		}
 	})
+}
+
+func TestRecordingsRunInOrderWithOtherCommands(t *testing.T) {
+	eachDevice(t, func(r *rig) {
+		commands, result, want := r.chain(100, 1<<10)
+		last := len(commands) - 1
+		recorded, err := r.device.Record(inOrder(commands[2:last]...))
+		r.must(err)
+		defer r.device.Discard(recorded)
+		whole := []driver.Command{commands[0], commands[1], {Action: driver.Replay, Recording: recorded}, commands[last]}
+		r.run(slices.Repeat(whole, 3)...)
+		r.expectWords(result, want)
+	})
+}
+
+func TestBarriersAreAsNarrowAsTheCommandsAllow(t *testing.T) {
+	var h hazards
+	for i, c := range []struct {
+		barrier    bool
+		next, want stages
+	}{
+		{true, compute, 0}, {false, compute, 0}, {true, compute, compute},
+		{false, transfer, compute}, // the barrier before it reached only kernels
+		{false, transfer, 0}, {true, compute, compute | transfer}, {true, compute, compute},
+	} {
+		if got := h.before(c.next, c.barrier); got != c.want {
+			t.Errorf("command %d waits for stages %b, want %b", i, got, c.want)
+		}
+	}
 }
 
 func TestQueuesServeManyGoroutines(t *testing.T) {
@@ -167,14 +196,10 @@ func TestValidationSeesAMissingBarrier(t *testing.T) {
 		if !validating {
 			r.Skip(validationLayer + " is not installed")
 		}
-		q, c := r.queue.(*queue), fill(r.alloc(driver.DeviceLocal, driver.Alignment), 0)
-		s, err := q.take()
+		c := fill(r.alloc(driver.DeviceLocal, driver.Alignment), 0)
+		recorded, err := r.device.Record([]driver.Command{c, c})
 		r.must(err)
-		defer q.recycle(s)
-		r.must(vk.BeginCommandBuffer(s.buffer, &vk.CommandBufferBeginInfo{SType: vk.StructureTypeCommandBufferBeginInfo}))
-		e := encoder{buffer: s.buffer}
-		e.encode(&c)
-		e.encode(&c)
+		r.device.Discard(recorded)
 		if messages := takeValidation(); !strings.Contains(messages, "WRITE_AFTER_WRITE") {
 			r.Errorf("two fills with no barrier gave %q", messages)
 		}

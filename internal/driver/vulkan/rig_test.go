@@ -120,9 +120,16 @@ func (r *rig) load(name string, program abi.Program) driver.Kernel {
 	return k
 }
 
+func inOrder(commands ...driver.Command) []driver.Command {
+	for i := range commands {
+		commands[i].Barrier = true
+	}
+	return commands
+}
+
 func (r *rig) submit(commands ...driver.Command) driver.Fence {
 	r.Helper()
-	fence, err := r.queue.Submit(commands)
+	fence, err := r.queue.Submit(inOrder(commands...), nil)
 	r.must(err)
 	return fence
 }
@@ -146,7 +153,7 @@ func (r *rig) expectWords(x driver.Region, want uint32) {
 func dispatch(k driver.Kernel, groups int, x driver.Region, number uint32) driver.Command {
 	args := binary.LittleEndian.AppendUint64(nil, x.Address())
 	args = binary.LittleEndian.AppendUint64(args, uint64(number))
-	return driver.Command{Action: driver.Dispatch, Kernel: k, Groups: [3]int{groups, 1, 1}, Args: args}
+	return driver.Command{Action: driver.Dispatch, Kernel: k, Groups: [3]int{groups, 1, 1}, Bytes: args}
 }
 
 // step runs step.comp over all of x.

@@ -64,6 +64,24 @@ func CmdPushConstants(commandBuffer CommandBuffer, layout PipelineLayout, stageF
 	call(vkCmdPushConstants, uintptr(commandBuffer), uintptr(layout), uintptr(stageFlags), uintptr(offset), uintptr(size), uintptr(pValues), 0, 0, 0, 0)
 }
 
+var vkCmdResetQueryPool uintptr
+
+func CmdResetQueryPool(commandBuffer CommandBuffer, queryPool QueryPool, firstQuery uint32, queryCount uint32) {
+	call(vkCmdResetQueryPool, uintptr(commandBuffer), uintptr(queryPool), uintptr(firstQuery), uintptr(queryCount), 0, 0, 0, 0, 0, 0)
+}
+
+var vkCmdUpdateBuffer uintptr
+
+func CmdUpdateBuffer(commandBuffer CommandBuffer, dstBuffer Buffer, dstOffset uint64, dataSize uint64, pData unsafe.Pointer) {
+	call(vkCmdUpdateBuffer, uintptr(commandBuffer), uintptr(dstBuffer), uintptr(dstOffset), uintptr(dataSize), uintptr(pData), 0, 0, 0, 0, 0)
+}
+
+var vkCmdWriteTimestamp uintptr
+
+func CmdWriteTimestamp(commandBuffer CommandBuffer, pipelineStage uint32, queryPool QueryPool, query uint32) {
+	call(vkCmdWriteTimestamp, uintptr(commandBuffer), uintptr(pipelineStage), uintptr(queryPool), uintptr(query), 0, 0, 0, 0, 0, 0)
+}
+
 var vkCreateBuffer uintptr
 
 func CreateBuffer(device Device, pCreateInfo *BufferCreateInfo, pAllocator *AllocationCallbacks, pBuffer *Buffer) error {
@@ -113,6 +131,12 @@ func CreatePipelineLayout(device Device, pCreateInfo *PipelineLayoutCreateInfo, 
 	return Result(call(vkCreatePipelineLayout, uintptr(device), uintptr(unsafe.Pointer(pCreateInfo)), uintptr(unsafe.Pointer(pAllocator)), uintptr(unsafe.Pointer(pPipelineLayout)), 0, 0, 0, 0, 0, 0)).check("vkCreatePipelineLayout")
 }
 
+var vkCreateQueryPool uintptr
+
+func CreateQueryPool(device Device, pCreateInfo *QueryPoolCreateInfo, pAllocator *AllocationCallbacks, pQueryPool *QueryPool) error {
+	return Result(call(vkCreateQueryPool, uintptr(device), uintptr(unsafe.Pointer(pCreateInfo)), uintptr(unsafe.Pointer(pAllocator)), uintptr(unsafe.Pointer(pQueryPool)), 0, 0, 0, 0, 0, 0)).check("vkCreateQueryPool")
+}
+
 var vkCreateShaderModule uintptr
 
 func CreateShaderModule(device Device, pCreateInfo *ShaderModuleCreateInfo, pAllocator *AllocationCallbacks, pShaderModule *ShaderModule) error {
@@ -153,6 +177,12 @@ var vkDestroyPipelineLayout uintptr
 
 func DestroyPipelineLayout(device Device, pipelineLayout PipelineLayout, pAllocator *AllocationCallbacks) {
 	call(vkDestroyPipelineLayout, uintptr(device), uintptr(pipelineLayout), uintptr(unsafe.Pointer(pAllocator)), 0, 0, 0, 0, 0, 0, 0)
+}
+
+var vkDestroyQueryPool uintptr
+
+func DestroyQueryPool(device Device, queryPool QueryPool, pAllocator *AllocationCallbacks) {
+	call(vkDestroyQueryPool, uintptr(device), uintptr(queryPool), uintptr(unsafe.Pointer(pAllocator)), 0, 0, 0, 0, 0, 0, 0)
 }
 
 var vkDestroyShaderModule uintptr
@@ -254,6 +284,13 @@ func GetPhysicalDeviceQueueFamilyProperties(physicalDevice PhysicalDevice, pQueu
 	call(vkGetPhysicalDeviceQueueFamilyProperties, uintptr(physicalDevice), uintptr(unsafe.Pointer(pQueueFamilyPropertyCount)), uintptr(unsafe.Pointer(pQueueFamilyProperties)), 0, 0, 0, 0, 0, 0, 0)
 }
 
+var vkGetQueryPoolResults uintptr
+
+func GetQueryPoolResults(device Device, queryPool QueryPool, firstQuery uint32, queryCount uint32, dataSize uintptr, pData unsafe.Pointer, stride uint64, flags uint32) (Result, error) {
+	result := Result(call(vkGetQueryPoolResults, uintptr(device), uintptr(queryPool), uintptr(firstQuery), uintptr(queryCount), dataSize, uintptr(pData), uintptr(stride), uintptr(flags), 0, 0))
+	return result, result.check("vkGetQueryPoolResults")
+}
+
 var vkInvalidateMappedMemoryRanges uintptr
 
 func InvalidateMappedMemoryRanges(device Device, memoryRangeCount uint32, pMemoryRanges *MappedMemoryRange) error {
@@ -302,6 +339,9 @@ var procs = map[string]*uintptr{
 	"vkCmdFillBuffer":                          &vkCmdFillBuffer,
 	"vkCmdPipelineBarrier":                     &vkCmdPipelineBarrier,
 	"vkCmdPushConstants":                       &vkCmdPushConstants,
+	"vkCmdResetQueryPool":                      &vkCmdResetQueryPool,
+	"vkCmdUpdateBuffer":                        &vkCmdUpdateBuffer,
+	"vkCmdWriteTimestamp":                      &vkCmdWriteTimestamp,
 	"vkCreateBuffer":                           &vkCreateBuffer,
 	"vkCreateCommandPool":                      &vkCreateCommandPool,
 	"vkCreateComputePipelines":                 &vkCreateComputePipelines,
@@ -310,6 +350,7 @@ var procs = map[string]*uintptr{
 	"vkCreateFence":                            &vkCreateFence,
 	"vkCreateInstance":                         &vkCreateInstance,
 	"vkCreatePipelineLayout":                   &vkCreatePipelineLayout,
+	"vkCreateQueryPool":                        &vkCreateQueryPool,
 	"vkCreateShaderModule":                     &vkCreateShaderModule,
 	"vkDestroyBuffer":                          &vkDestroyBuffer,
 	"vkDestroyCommandPool":                     &vkDestroyCommandPool,
@@ -317,6 +358,7 @@ var procs = map[string]*uintptr{
 	"vkDestroyFence":                           &vkDestroyFence,
 	"vkDestroyPipeline":                        &vkDestroyPipeline,
 	"vkDestroyPipelineLayout":                  &vkDestroyPipelineLayout,
+	"vkDestroyQueryPool":                       &vkDestroyQueryPool,
 	"vkDestroyShaderModule":                    &vkDestroyShaderModule,
 	"vkEndCommandBuffer":                       &vkEndCommandBuffer,
 	"vkEnumerateDeviceExtensionProperties":     &vkEnumerateDeviceExtensionProperties,
@@ -333,6 +375,7 @@ var procs = map[string]*uintptr{
 	"vkGetPhysicalDeviceProperties":            &vkGetPhysicalDeviceProperties,
 	"vkGetPhysicalDeviceProperties2":           &vkGetPhysicalDeviceProperties2,
 	"vkGetPhysicalDeviceQueueFamilyProperties": &vkGetPhysicalDeviceQueueFamilyProperties,
+	"vkGetQueryPoolResults":                    &vkGetQueryPoolResults,
 	"vkInvalidateMappedMemoryRanges":           &vkInvalidateMappedMemoryRanges,
 	"vkMapMemory":                              &vkMapMemory,
 	"vkQueueSubmit":                            &vkQueueSubmit,

@@ -16,6 +16,7 @@ const (
 	BufferUsageTransferSrcBit                                      = 1 << 0
 	CommandBufferLevelPrimary                                      = 0
 	CommandBufferUsageOneTimeSubmitBit                             = 1 << 0
+	CommandBufferUsageSimultaneousUseBit                           = 1 << 2
 	CommandPoolCreateResetCommandBufferBit                         = 1 << 1
 	DebugUtilsMessageSeverityErrorBitEXT                           = 1 << 12
 	DebugUtilsMessageSeverityWarningBitEXT                         = 1 << 8
@@ -50,9 +51,13 @@ const (
 	PhysicalDeviceTypeIntegratedGpu                                = 1
 	PipelineBindPointCompute                                       = 1
 	PipelineShaderStageCreateRequireFullSubgroupsBit               = 1 << 1
+	PipelineStageBottomOfPipeBit                                   = 1 << 13
 	PipelineStageComputeShaderBit                                  = 1 << 11
 	PipelineStageHostBit                                           = 1 << 14
 	PipelineStageTransferBit                                       = 1 << 12
+	QueryResult64Bit                                               = 1 << 0
+	QueryResultWaitBit                                             = 1 << 1
+	QueryTypeTimestamp                                             = 2
 	QueueComputeBit                                                = 1 << 1
 	QueueGraphicsBit                                               = 1 << 0
 	ShaderFloatControlsIndependence32BitOnly                       = 0
@@ -97,6 +102,7 @@ const (
 	StructureTypePipelineLayoutCreateInfo                          = 30
 	StructureTypePipelineShaderStageCreateInfo                     = 18
 	StructureTypePipelineShaderStageRequiredSubgroupSizeCreateInfo = 1000225001
+	StructureTypeQueryPoolCreateInfo                               = 11
 	StructureTypeShaderModuleCreateInfo                            = 16
 	StructureTypeSubmitInfo                                        = 4
 	StructureTypeValidationFeaturesEXT                             = 1000247000

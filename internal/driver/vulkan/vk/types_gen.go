@@ -759,6 +759,18 @@ type PushConstantRange struct {
 	Size       uint32
 }
 
+type QueryPool uintptr
+
+type QueryPoolCreateInfo struct {
+	_                  structs.HostLayout
+	SType              uint32
+	PNext              unsafe.Pointer
+	Flags              uint32
+	QueryType          uint32
+	QueryCount         uint32
+	PipelineStatistics uint32
+}
+
 type Queue uintptr
 
 type QueueFamilyProperties struct {

@@ -1,0 +1,89 @@
+package cuda
+
+import (
+	"runtime"
+	"unsafe"
+
+	"github.com/weft-gpu/weft/internal/driver"
+)
+
+// executable is an instantiated graph.
+type executable uintptr
+
+func (d *device) Record(commands []driver.Command) (driver.Recording, error) {
+	var made executable
+	err := d.do(func() error {
+		g := &graph{context: d.context, nodes: make([]uintptr, len(commands))}
+		if err := cuGraphCreate.call(uintptr(unsafe.Pointer(&g.handle)), 0); err != nil {
+			return err
+		}
+		defer d.destroy(cuGraphDestroy, g.handle)
+		for i := range commands {
+			if err := g.add(&g.nodes[i], &commands[i]); err != nil {
+				return err
+			}
+		}
+		if err := g.connect(commands); err != nil {
+			return err
+		}
+		return cuGraphInstantiate.call(uintptr(unsafe.Pointer(&made)), g.handle, 0)
+	})
+	if err != nil {
+		return nil, err
+	}
+	return made, nil
+}
+
+func (d *device) Discard(r driver.Recording) { d.destroy(cuGraphExecDestroy, uintptr(r.(executable))) }
+
+// graph is one that is being built.
+type graph struct {
+	handle, context uintptr
+	nodes           []uintptr
+	params          params
+}
+
+func (g *graph) add(node *uintptr, c *driver.Command) error {
+	const noDependencies = 0 // connect adds them
+	switch size := uint64(c.Dst.Size); c.Action {
+	case driver.Copy:
+		side := func(r driver.Region) memcpySide {
+			return memcpySide{memoryType: memoryTypeUnified, device: r.Address()}
+		}
+		p := &memcpy3D{src: side(c.Src), dst: side(c.Dst), width: size, height: 1, depth: 1}
+		return cuGraphAddMemcpyNode.call(uintptr(unsafe.Pointer(node)), g.handle, 0, noDependencies, uintptr(unsafe.Pointer(p)), g.context)
+	case driver.Fill:
+		p := &memsetNodeParams{dst: c.Dst.Address(), value: fillWord(c), elementSize: 4, width: size / 4, height: 1}
+		return cuGraphAddMemsetNode.call(uintptr(unsafe.Pointer(node)), g.handle, 0, noDependencies, uintptr(unsafe.Pointer(p)), g.context)
+	}
+	defer runtime.KeepAlive(g)
+	k := c.Kernel.(*kernel)
+	p := &kernelNodeParams{function: k.function, launchShape: k.shape(c.Groups), params: g.params.of(c)}
+	return cuGraphAddKernelNode.call(uintptr(unsafe.Pointer(node)), g.handle, 0, noDependencies, uintptr(unsafe.Pointer(p)))
+}
+
+// connect adds the edges. Between kernels that wait by themselves, an edge lets
+// the later one start while the earlier is running.
+func (g *graph) connect(commands []driver.Command) error {
+	chains := func(c *driver.Command) bool { return c.Action == driver.Dispatch && c.Kernel.(*kernel).chains }
+	var from, to []uintptr
+	var kinds []edgeData
+	for i := range commands {
+		for _, earlier := range commands[i].After {
+			var kind edgeData
+			if chains(&commands[earlier]) && chains(&commands[i]) {
+				kind = edgeData{fromPort: portProgrammatic, kind: dependencyProgrammatic}
+			}
+			from, to, kinds = append(from, g.nodes[earlier]), append(to, g.nodes[i]), append(kinds, kind)
+		}
+	}
+	switch count := uintptr(len(from)); {
+	case count == 0:
+		return nil
+	case cuGraphAddDependencies2.address == 0:
+		return cuGraphAddDependencies.call(g.handle, uintptr(unsafe.Pointer(&from[0])), uintptr(unsafe.Pointer(&to[0])), count)
+	default:
+		return cuGraphAddDependencies2.call(g.handle, uintptr(unsafe.Pointer(&from[0])), uintptr(unsafe.Pointer(&to[0])),
+			uintptr(unsafe.Pointer(&kinds[0])), count)
+	}
+}

@@ -1,0 +1,143 @@
+package vulkan
+
+import (
+	"errors"
+	"runtime"
+	"sync"
+
+	"github.com/weft-gpu/weft/internal/driver"
+	"github.com/weft-gpu/weft/internal/driver/vulkan/vk"
+)
+
+const (
+	// sectionCommands is how many commands make it worth waking another core.
+	sectionCommands = 200
+	// maxSections bounds the cores that one Record uses.
+	maxSections = 4
+)
+
+// recording is command buffers that are submitted one after another, so that
+// several cores can record them.
+type recording struct {
+	sections []*section
+	stages   stages
+}
+
+// section has a pool of its own, because a pool allows one caller at a time.
+type section struct {
+	pool    vk.CommandPool
+	buffer  vk.CommandBuffer
+	encoder encoder
+	err     error
+}
+
+func (d *device) Record(commands []driver.Command) (driver.Recording, error) {
+	r := new(recording)
+	count := max(1, min(len(commands)/sectionCommands, runtime.GOMAXPROCS(0), maxSections))
+	for range count {
+		s, err := d.recordings.take(d)
+		if err != nil {
+			d.Discard(r)
+			return nil, err
+		}
+		r.sections = append(r.sections, s)
+	}
+
+	var running sync.WaitGroup
+	var state hazards
+	var forHost stages
+	for i, s := range r.sections {
+		share := commands[i*len(commands)/count : (i+1)*len(commands)/count]
+		s.encoder.hazards = state
+		for j := range share {
+			c := &share[j]
+			state.before(stagesOf(c), c.Barrier)
+			r.stages, forHost = r.stages|stagesOf(c), forHost|hostVisibleStages(c)
+		}
+		if i < count-1 {
+			running.Go(func() { s.err = s.record(share, 0) })
+		} else {
+			s.err = s.record(share, forHost)
+		}
+	}
+	running.Wait()
+
+	var err error
+	for _, s := range r.sections {
+		err = errors.Join(err, s.err)
+	}
+	if err != nil {
+		d.Discard(r)
+		return nil, d.orLoss(err)
+	}
+	return r, nil
+}
+
+func (s *section) record(commands []driver.Command, forHost stages) error {
+	e := &s.encoder
+	if err := e.begin(s.buffer, vk.CommandBufferUsageSimultaneousUseBit); err != nil {
+		return err
+	}
+	for i := range commands {
+		c := &commands[i]
+		next := stagesOf(c)
+		e.order(e.hazards.before(next, c.Barrier), next)
+		e.encode(c)
+	}
+	e.order(forHost, host)
+	return e.end()
+}
+
+func (r *recording) appendBuffers(buffers []vk.CommandBuffer) []vk.CommandBuffer {
+	for _, s := range r.sections {
+		buffers = append(buffers, s.buffer)
+	}
+	return buffers
+}
+
+func (d *device) Discard(r driver.Recording) {
+	for _, s := range r.(*recording).sections {
+		d.recordings.give(d, s)
+	}
+}
+
+// recordingPool keeps enough sections for one recording, with their memory, for
+// programs that record again and again.
+type recordingPool struct {
+	mu   sync.Mutex
+	idle []*section
+}
+
+func (p *recordingPool) take(d *device) (s *section, err error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if last := len(p.idle) - 1; last >= 0 {
+		s, p.idle = p.idle[last], p.idle[:last]
+		return s, nil
+	}
+	s = &section{encoder: encoder{layout: d.layout}}
+	if s.pool, err = d.createPool(); err != nil {
+		return nil, err
+	}
+	if s.buffer, err = d.allocateBuffer(s.pool); err != nil {
+		vk.DestroyCommandPool(d.handle, s.pool, nil)
+		return nil, err
+	}
+	return s, nil
+}
+
+func (p *recordingPool) give(d *device, s *section) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if s.err != nil || len(p.idle) == maxSections {
+		vk.DestroyCommandPool(d.handle, s.pool, nil)
+		return
+	}
+	p.idle = append(p.idle, s)
+}
+
+func (p *recordingPool) close(d *device) {
+	for _, s := range p.idle {
+		vk.DestroyCommandPool(d.handle, s.pool, nil)
+	}
+}
