@@ -114,16 +114,6 @@ func graphOf(nodes []node) *order.Graph[*storage] {
 	return g
 }
 
-// unwritten has bit i set if parameter i is a buffer of which nothing in g writes a byte.
-func (l *launch) unwritten(g *order.Graph[*storage]) (params uint64) {
-	for i, b := range l.args {
-		if b.store != nil && b.variable == nil && !g.Writes(b.as(order.Read)) {
-			params |= 1 << i
-		}
-	}
-	return params
-}
-
 var (
 	errZeroBatch  = errors.New("the Batch did not come from Record")
 	errBatchFreed = wordedError{"batch was freed", ErrFreed}

@@ -173,7 +173,8 @@ func (l *launch) check() error {
 }
 
 func (s *submission) accessesOf(l *launch) []access {
-	accesses := append(s.planner.accesses[:0], l.sizes.as(order.Read))
+	accesses := s.planner.accesses[:0]
+	accesses = append(accesses, l.sizes.as(order.Read))
 	for i, use := range l.program.Params {
 		if use.Writes {
 			accesses = append(accesses, l.args[i].as(order.Write))

@@ -141,12 +141,6 @@ func (g *Graph[K]) Footprint() []Access[K] {
 	return all
 }
 
-// Writes tells whether any op writes a byte that a names.
-func (g *Graph[K]) Writes(a Access[K]) bool {
-	h := g.histories[a.Of]
-	return h != nil && len(h.Conflicts(nil, Span{a.Lo, a.Hi, Read})) > 0
-}
-
 // Graphviz draws the graph in the DOT language.
 func (g *Graph[K]) Graphviz(label func(op int) string) string {
 	var text strings.Builder

@@ -60,9 +60,6 @@ func TestFootprint(t *testing.T) {
 	if got, want := g.Footprint(), (op{reads("a", 0, 2), writes("a", 2, 6), reads("a", 6, 10), reads("b", 1, 2)}); !slices.Equal(got, want) {
 		t.Errorf("got %v, want %v", got, want)
 	}
-	if !g.Writes(reads("a", 5, 9)) || g.Writes(reads("a", 6, 9)) || g.Writes(reads("c", 0, 9)) {
-		t.Error("Writes disagrees with the footprint")
-	}
 }
 
 func conflict(a, b op) bool {
