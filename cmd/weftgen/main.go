@@ -91,16 +91,16 @@ func (o *options) dumpCode(kernels []generate.Kernel, stdout io.Writer) error {
 		}
 	}
 	for _, k := range kernels {
-		p, err := k.Compile(targets[o.dump], k.Sample)
+		code, err := k.Emit(targets[o.dump], k.Sample)
 		switch {
 		case err != nil:
 		case o.dir != "":
 			name := k.Name() + map[string]string{"spirv": ".spv", "ptx": ".ptx"}[o.dump]
-			err = errors.Join(os.MkdirAll(o.dir, 0o777), os.WriteFile(filepath.Join(o.dir, name), p.Code, 0o666))
+			err = errors.Join(os.MkdirAll(o.dir, 0o777), os.WriteFile(filepath.Join(o.dir, name), code, 0o666))
 		case o.dump == "spirv":
-			_, err = fmt.Fprintf(stdout, "; %s\n%s\n", k.Name(), spirv.Disassemble(p.Code))
+			_, err = fmt.Fprintf(stdout, "; %s\n%s\n", k.Name(), spirv.Disassemble(code))
 		default:
-			_, err = fmt.Fprintf(stdout, "%s\n", p.Code)
+			_, err = fmt.Fprintf(stdout, "%s\n", code)
 		}
 		if err != nil {
 			return err

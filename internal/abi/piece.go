@@ -17,19 +17,20 @@ type Piece struct {
 func (p *Program) Pieces(grid Box, maxGroups [3]int) iter.Seq[Piece] {
 	return func(yield func(Piece) bool) {
 		var step [3]int
-		for axis, g := range p.Group {
+		tile := [3]int{p.Covers(0), p.Covers(1), p.Covers(2)}
+		for axis, g := range tile {
 			if grid.Max[axis] <= grid.Min[axis] {
 				return
 			}
 			threads := g
 			if axis == 0 {
-				threads = p.GroupItems() // drivers count a row's threads in 32 bits too
+				threads = max(g, p.GroupItems()) // drivers count a row's threads in 32 bits too
 			}
 			step[axis] = min(maxGroups[axis], math.MaxInt32/threads) * g
 		}
 		for at := grid.Min; ; {
 			var piece Piece
-			for axis, g := range p.Group {
+			for axis, g := range tile {
 				piece.Start[axis] = at[axis]
 				piece.Size[axis] = min(step[axis], grid.Max[axis]-at[axis])
 				piece.FirstGroup[axis] = (at[axis] - grid.Min[axis]) / g

@@ -10,9 +10,13 @@ type Program struct {
 	Kernel string
 	Code   []byte // SPIR-V words in little-endian order, or PTX text
 
-	// Group is the shape that the kernel sees. The hardware's group is always one
+	// Group is the shape of a group of threads. The hardware's group is always one
 	// row of GroupItems threads, so that subgroups fall the same way everywhere.
 	Group [3]int
+	// For a kernel that cannot tell, the compiler may change Group, and give a thread
+	// several items. Then Declared is the group that faults speak of, and Tile the
+	// items that a group of threads runs.
+	Declared, Tile [3]int
 	// Cooperative kernels use barriers, shared memory or subgroups, and so run
 	// whole groups only.
 	Cooperative bool
@@ -44,6 +48,9 @@ type Program struct {
 
 // GroupItems is the number of items in a group.
 func (p *Program) GroupItems() int { return p.Group[0] * p.Group[1] * p.Group[2] }
+
+// Covers is the number of items that a group of threads runs along an axis.
+func (p *Program) Covers(axis int) int { return max(p.Tile[axis], p.Group[axis]) }
 
 // GridMultiple is what a grid's size along an axis must be a multiple of.
 func (p *Program) GridMultiple(axis int) int {
@@ -98,6 +105,7 @@ const (
 	GridStart
 	GridAddress
 	GroupsLaunched
+	Derived // word Index of Launch.Derived
 	StatusAddress
 	LaunchTag
 	SpillAddress
@@ -122,7 +130,9 @@ type Launch struct {
 	Args  []Arg // one for each parameter after the gpu.Item
 	Grid  Box
 	Piece Piece
-	Tag   uint32 // comes back in Report and with each print
+	// Derived is what the compiler has worked out from Args and Grid.
+	Derived []uint32
+	Tag     uint32 // comes back in Report and with each print
 
 	Status, Spill, Tables uint64 // device addresses
 	// GridAddress is where a variant with GridInMemory finds an int for each axis. The
@@ -138,14 +148,15 @@ func (l *Layout) Pack(dst []byte, in *Launch) {
 		case s.Source == ParamBytes:
 			copy(out, in.Args[s.Index].Bytes[s.Offset:])
 		case s.Size == 4:
-			binary.LittleEndian.PutUint32(out, uint32(in.number(s.Input)))
+			binary.LittleEndian.PutUint32(out, uint32(in.Number(s.Input)))
 		default:
-			binary.LittleEndian.PutUint64(out, in.number(s.Input))
+			binary.LittleEndian.PutUint64(out, in.Number(s.Input))
 		}
 	}
 }
 
-func (l *Launch) number(in Input) uint64 {
+// Number returns any Input but ParamBytes.
+func (l *Launch) Number(in Input) uint64 {
 	switch i := in.Index; in.Source {
 	case ParamAddress:
 		return l.Args[i].Address
@@ -165,6 +176,8 @@ func (l *Launch) number(in Input) uint64 {
 		return l.GridAddress
 	case GroupsLaunched:
 		return uint64(l.Piece.Groups[0])
+	case Derived:
+		return uint64(l.Derived[i])
 	case StatusAddress:
 		return l.Status
 	case LaunchTag:

@@ -1,6 +1,7 @@
 package abi
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"math"
@@ -72,7 +73,7 @@ func (p *Program) Fault(r *Report, grid Box) Fault {
 // FaultAt describes a fault of the item at global.
 func (p *Program) FaultAt(at Place, msg string, global [3]int, grid Box) Fault {
 	f := Fault{Kernel: p.Kernel, Func: at.Func, File: at.File, Line: at.Line, Global: global, Msg: msg}
-	for axis, g := range p.Group {
+	for axis, g := range cmp.Or(p.Declared, p.Group) {
 		f.Local[axis] = (global[axis] - grid.Min[axis]) % g
 	}
 	return f

@@ -46,6 +46,9 @@ type Target struct {
 // Lavapipe tells whether the driver is Mesa's software one, whose faults the compiler works round.
 func (t *Target) Lavapipe() bool { return t.LoopLimit != 0 }
 
+// CanChain tells whether the device has programmatic dependent launch.
+func (t *Target) CanChain() bool { return t.Format == PTX && t.SM >= 90 }
+
 // FloatControls lists the execution modes that a device accepts for one width.
 type FloatControls struct {
 	KeepSpecials   bool // NaN, infinities and signed zero

@@ -33,7 +33,7 @@ func inspect(f *kernel.Func, target abi.Target, v kernel.Variant, code []byte) e
 	fused.FusedFMA = true
 	for _, target := range []abi.Target{fused, abi.CUDA(90)} {
 		var overLimit *source.Diagnostic
-		if _, err := f.Compile(target, v); err != nil && !errors.As(err, &overLimit) {
+		if _, err := f.Emit(target, v); err != nil && !errors.As(err, &overLimit) {
 			return err
 		}
 	}

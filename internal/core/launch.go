@@ -36,26 +36,29 @@ type launchStep struct {
 
 // launch is a launchStep, resolved for one submission.
 type launch struct {
-	step    *launchStep
-	params  []kernel.Param
-	args    []boundArg // one for each parameter
-	grid    abi.Box    // only Min counts if there are sizes
-	sizes   extent     // of a grid in memory
-	empty   bool
-	program *program
+	step     *launchStep
+	params   []kernel.Param
+	args     []boundArg // one for each parameter
+	grid     abi.Box    // only Min counts if there are sizes
+	sizes    extent     // of a grid in memory
+	empty    bool
+	slot     *programSlot
+	compiled *kernel.Program // what all of the slot's programs share
+	program  *program
+	derived  []uint32 // for abi.Launch
 }
 
 // planner holds one launch's working state.
 type planner struct {
 	variant  kernel.Variant
 	accesses []access
-	packed   []abi.Arg
+	inputs   abi.Launch
 }
 
 func (p *planner) reset() {
 	v := &p.variant
 	*v = kernel.Variant{Types: emptied(v.Types), Funcs: emptied(v.Funcs), Consts: emptied(v.Consts)}
-	p.accesses, p.packed = emptied(p.accesses), emptied(p.packed)
+	p.accesses, p.inputs = emptied(p.accesses), abi.Launch{Args: emptied(p.inputs.Args)}
 }
 
 func (step *launchStep) plan(s *submission) error {
@@ -67,8 +70,11 @@ func (step *launchStep) plan(s *submission) error {
 	if err == nil && !l.empty {
 		err = l.check()
 	}
+	if err == nil && !l.empty {
+		err = s.specialise(&l)
+	}
 	if err != nil {
-		step.spoil(s, l.program)
+		step.spoil(s, l.compiled)
 		return fmt.Errorf("%s: %w", step.kernel.Name(), err)
 	}
 	if !l.empty {
@@ -79,7 +85,7 @@ func (step *launchStep) plan(s *submission) error {
 }
 
 // spoil takes every buffer to be written, if there is no program to tell.
-func (step *launchStep) spoil(s *submission, p *program) {
+func (step *launchStep) spoil(s *submission, p *kernel.Program) {
 	for i, a := range step.args {
 		if a.kind == sliceArg && (p == nil || p.Params[i].Writes) {
 			if e, err := s.use(a.span); err == nil {
@@ -121,7 +127,7 @@ func (s *submission) resolve(l *launch) (err error) {
 	return nil
 }
 
-// choose finds the program for a resolved launch.
+// choose finds the variant for a resolved launch.
 func (s *submission) choose(l *launch) (err error) {
 	s.planner.reset()
 	v, grid := &s.planner.variant, &l.step.grid
@@ -141,13 +147,38 @@ func (s *submission) choose(l *launch) (err error) {
 			v.Consts = append(v.Consts, b.bytes)
 		}
 	}
-	l.program, err = s.device.program(l.step.kernel, v)
+	v.Chained = s.purpose == toRecord && s.device.limits.Target.CanChain()
+	l.slot = s.device.programs.slot(l.step.kernel, v)
+	l.compiled, err = l.slot.compile(s.device, l.step.kernel)
 	return err
+}
+
+// specialise finds the program for a launch's sizes, addresses and values.
+func (s *submission) specialise(l *launch) (err error) {
+	in := s.inputsOf(l)
+	l.program, err = l.slot.program(s.device, in)
+	l.derived = in.Derived
+	return err
+}
+
+// inputsOf describes a launch to its program, until the next call.
+func (s *submission) inputsOf(l *launch) *abi.Launch {
+	in := &s.planner.inputs
+	*in = abi.Launch{Args: in.Args[:0], Grid: l.grid, Derived: l.derived}
+	for i := range l.args {
+		b := &l.args[i]
+		arg := abi.Arg{Len: b.len, Bytes: b.bytes}
+		if b.Memory != nil {
+			arg.Address = b.Address()
+		}
+		in.Args = append(in.Args, arg)
+	}
+	return in
 }
 
 // check refuses what the program cannot run safely.
 func (l *launch) check() error {
-	p := l.program
+	p := l.compiled
 	for axis, size := range l.step.grid.size {
 		if multiple := p.GridMultiple(axis); multiple > 1 && size%multiple != 0 && (l.sizes.Memory == nil || axis >= l.step.grid.axes) {
 			return fmt.Errorf("it uses barriers, shared memory or subgroups, so its grid must divide into whole groups; "+
@@ -217,7 +248,7 @@ func (s *submission) encode(n *node, first int, status uint64) error {
 	l := &s.launches[tag]
 	if s.device.native() {
 		s.encodeCall(l, tag)
-	} else if err := s.encodeDispatch(l, abi.Launch{Grid: l.grid, Tag: uint32(tag), Status: status}); err != nil {
+	} else if err := s.encodeDispatch(l, tag, status); err != nil {
 		return fmt.Errorf("%s: %w", l.program.Kernel, err)
 	}
 	n.commands, n.launches = since(s.commands, first), s.launches
@@ -231,28 +262,19 @@ func (s *submission) encode(n *node, first int, status uint64) error {
 // exhaust the host's memory, and then run for days.
 const maxPieces = 1 << 18
 
-func (s *submission) encodeDispatch(l *launch, in abi.Launch) (err error) {
-	p, limits := l.program, &s.device.limits
-	in.Args, in.Tables = s.planner.packed[:0], p.tables
-	for i := range l.args {
-		b := &l.args[i]
-		arg := abi.Arg{Len: b.len, Bytes: b.bytes}
-		if b.Memory != nil {
-			arg.Address = b.Address()
-		}
-		in.Args = append(in.Args, arg)
-	}
-	s.planner.packed = in.Args
+func (s *submission) encodeDispatch(l *launch, tag int, status uint64) (err error) {
+	p, limits, in := l.program, &s.device.limits, s.inputsOf(l)
+	in.Tag, in.Status, in.Tables = uint32(tag), status, p.tables
 	if l.sizes.Memory != nil {
 		in.GridAddress, in.Piece.Groups = l.sizes.Address(), [3]int{groupsToFill(limits, p.GroupItems()), 1, 1}
 	}
 	if p.Spill.Size > 0 {
-		if in.Spill, err = s.spill(&p.Spill, &in); err != nil {
+		if in.Spill, err = s.spill(&p.Spill, in); err != nil {
 			return err
 		}
 	}
 	if l.sizes.Memory != nil {
-		s.dispatch(p, &in)
+		s.dispatch(p, in)
 		return nil
 	}
 	first := len(s.commands)
@@ -260,7 +282,7 @@ func (s *submission) encodeDispatch(l *launch, in abi.Launch) (err error) {
 		if len(s.commands)-first == maxPieces {
 			return fmt.Errorf("the grid needs over %d dispatches at the device's limit of %v groups", maxPieces, limits.MaxGroups)
 		}
-		s.dispatch(p, &in)
+		s.dispatch(p, in)
 	}
 	return nil
 }

@@ -7,11 +7,12 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/weft-gpu/weft/internal/abi"
 	"github.com/weft-gpu/weft/internal/driver"
 	"github.com/weft-gpu/weft/internal/kernel"
 )
 
-// program is a variant of a kernel, ready to launch on one device.
+// program is code for some launches of a kernel, ready on one device.
 type program struct {
 	*kernel.Program
 	loaded driver.Kernel
@@ -29,34 +30,55 @@ type programKey struct {
 	variant string
 }
 
+// programSlot is a variant of a kernel.
 type programSlot struct {
 	variant  kernel.Variant // keeps alive what the key names by address
+	compiled built[kernel.Program]
+	programs sync.Map // a *built[program] for each *kernel.Program that compiled has chosen
+}
+
+// built is made once, however many goroutines ask. Failures are not kept, because
+// some of them pass, such as a lack of memory.
+type built[T any] struct {
 	building sync.Mutex
-	ready    atomic.Pointer[program]
+	ready    atomic.Pointer[T]
 }
 
-// program builds a variant once, however many goroutines ask. Failures are not
-// kept, because some of them pass, such as a lack of memory.
-func (d *Device) program(k Kernel, v *kernel.Variant) (*program, error) {
-	slot := d.programs.slot(k, v)
-	if p := slot.ready.Load(); p != nil {
-		return p, nil
+func (b *built[T]) get(build func() (*T, error)) (*T, error) {
+	if t := b.ready.Load(); t != nil {
+		return t, nil
 	}
-	slot.building.Lock()
-	defer slot.building.Unlock()
-	if p := slot.ready.Load(); p != nil {
-		return p, nil
+	b.building.Lock()
+	defer b.building.Unlock()
+	if t := b.ready.Load(); t != nil {
+		return t, nil
 	}
-	p, err := d.build(k, slot.variant)
-	slot.ready.Store(p)
-	return p, err
-}
-
-func (d *Device) build(k Kernel, v kernel.Variant) (*program, error) {
-	compiled, err := k.Compile(d.limits.Target, v)
+	t, err := build()
 	if err != nil {
 		return nil, err
 	}
+	b.ready.Store(t)
+	return t, nil
+}
+
+func (slot *programSlot) compile(d *Device, k Kernel) (*kernel.Program, error) {
+	return slot.compiled.get(func() (*kernel.Program, error) { return k.Compile(d.limits.Target, slot.variant) })
+}
+
+// program returns the code that suits a launch of a slot that is compiled.
+func (slot *programSlot) program(d *Device, in *abi.Launch) (*program, error) {
+	chosen, err := slot.compiled.ready.Load().Choose(in, d.limits.ComputeUnits)
+	if err != nil {
+		return nil, err
+	}
+	b, ok := slot.programs.Load(chosen)
+	if !ok {
+		b, _ = slot.programs.LoadOrStore(chosen, new(built[program]))
+	}
+	return b.(*built[program]).get(func() (*program, error) { return d.load(chosen) })
+}
+
+func (d *Device) load(compiled *kernel.Program) (_ *program, err error) {
 	p := &program{Program: compiled}
 	if p.loaded, err = d.driver.Load(&compiled.Program); err != nil {
 		return nil, d.observe(err)
@@ -104,9 +126,12 @@ func (c *programCache) slot(k Kernel, v *kernel.Variant) *programSlot {
 // appendVariant needs no separators: a kernel fixes the number of each part, and
 // the types fix the constants' sizes.
 func appendVariant(key []byte, v *kernel.Variant) []byte {
-	form := uint64(v.Axes) << 1
+	form := uint64(v.Axes) << 2
 	if v.GridInMemory {
 		form |= 1
+	}
+	if v.Chained {
+		form |= 2
 	}
 	for _, n := range [...]uint64{form, v.InMemory, uint64(v.Group[0]), uint64(v.Group[1]), uint64(v.Group[2])} {
 		key = binary.AppendUvarint(key, n)
@@ -130,8 +155,10 @@ func appendIdentity(key []byte, pointer any) []byte {
 // unload is called when nothing else uses the cache.
 func (c *programCache) unload(dev driver.Device) {
 	for _, slot := range c.slots {
-		if p := slot.ready.Load(); p != nil {
-			dev.Unload(p.loaded)
+		for _, b := range slot.programs.Range {
+			if p := b.(*built[program]).ready.Load(); p != nil {
+				dev.Unload(p.loaded)
+			}
 		}
 	}
 	c.slots = nil

@@ -69,17 +69,10 @@ func (e *expander) resize(x value, to *ir.Type) *flat.Value {
 
 func (e *expander) divide(op ir.Op, t *ir.Type, x, y *flat.Value) *flat.Value {
 	e.Check(e.Op(flat.Not, e.With(flat.Eq, y, 0)), divideSite)
-	if !t.Signed() || x.NonNegative() && y.NonNegative() {
-		return e.Op(pick(op == ir.Div, flat.UDiv, flat.URem), x, y)
+	if t.Signed() {
+		return e.Op(pick(op == ir.Div, flat.SDiv, flat.SRem), x, y)
 	}
-	// The hardware leaves MinInt / -1 undefined, and SPIR-V the remainder of negatives.
-	byMinusOne := e.With(flat.Eq, y, -1)
-	quotient := e.Op(flat.SDiv, x, e.Op(flat.Select, byMinusOne, e.Int(y.Type, 1), y))
-	quotient = e.Op(flat.Select, byMinusOne, e.negate(x), quotient)
-	if op == ir.Div {
-		return quotient
-	}
-	return e.Op(flat.Sub, x, e.Op(flat.Mul, quotient, y))
+	return e.Op(pick(op == ir.Div, flat.UDiv, flat.URem), x, y)
 }
 
 func (e *expander) shift(op ir.Op, left, count value) *flat.Value {

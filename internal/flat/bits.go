@@ -25,3 +25,22 @@ func (b *Builder) FromBits(t Type, bits *Value) *Value {
 	}
 	return b.Convert(Bitcast, t, bits)
 }
+
+// Joins tells whether v is what Join returns.
+func (v *Value) Joins() bool {
+	low, _ := v.Joined()
+	return low != nil
+}
+
+// Joined returns the operands of Join, or nils.
+func (v *Value) Joined() (low, high *Value) {
+	if v.Op != Or {
+		return nil, nil
+	}
+	for i, x := range v.Args {
+		if y := v.Args[1-i]; x.Op == ZExt && y.Op == Mul && y.Args[0].Op == ZExt && y.Args[1].Is(1<<32) {
+			return x.Args[0], y.Args[0].Args[0]
+		}
+	}
+	return nil, nil
+}

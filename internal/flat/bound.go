@@ -26,6 +26,7 @@ func (b *Builder) bound(v *Value) uint64 {
 		if y.Op == Const && y.Imm != 0 {
 			return x.Max / y.Imm
 		}
+		return x.Max
 	case URem:
 		if y.Op == Const && y.Imm != 0 {
 			return min(x.Max, y.Imm-1)

@@ -188,10 +188,15 @@ func (b *Builder) assume(cond *Value, yes bool) {
 
 // Check faults unless ok. values are I64s for the message.
 func (b *Builder) Check(ok *Value, site *abi.Site, values ...*Value) {
+	b.CheckItem(ok, b.Int(I64, 0), site, values...)
+}
+
+// CheckItem is Check for the item that is some way beyond the thread's first.
+func (b *Builder) CheckItem(ok, beyond *Value, site *abi.Site, values ...*Value) {
 	if ok = b.resolve(ok); ok.Is(1) {
 		return
 	}
-	b.Emit(&Value{Op: Check, Site: site, Args: append([]*Value{ok}, values...)})
+	b.Emit(&Value{Op: Check, Site: site, Args: append([]*Value{ok, beyond}, values...)})
 	if ok.Is(0) {
 		b.Emit(&Value{Op: Unreachable})
 	} else {

@@ -24,10 +24,20 @@ const (
 	I64
 	F32
 	F64
+	Pair // two words from a wide load; the only constant is zero
+	Quad // four
 )
 
 // Size is in bytes.
-func (t Type) Size() int { return [...]int{Bool: 1, I32: 4, I64: 8, F32: 4, F64: 8}[t] }
+func (t Type) Size() int {
+	return [...]int{Bool: 1, I32: 4, I64: 8, F32: 4, F64: 8, Pair: 8, Quad: 16}[t]
+}
+
+// WideType is the one of 8 or 16 bytes.
+func WideType(size int) Type { return Pair + Type(size/16) }
+
+// Wide tells whether t is Pair or Quad.
+func (t Type) Wide() bool { return t >= Pair }
 
 // Float tells whether t is F32 or F64.
 func (t Type) Float() bool { return t == F32 || t == F64 }
@@ -56,9 +66,39 @@ type Func struct {
 	GridInMemory bool
 	Where        *Where // the kernel's declaration
 
-	Body *Value // a Scope; leaving it ends the item
+	Shape Shape
+	// Fallback names the loop that runs a thread's items one by one, if Shape gives it several.
+	Fallback uint64
+	// Apart means that no buffer that is written overlaps another.
+	Apart bool
+
+	Body *Value // a Scope; leaving it ends the thread
 
 	values, roots, loops int
+}
+
+// Shape is how the items of a kernel that cannot tell are dealt out to threads.
+// The zero Shape gives each thread one, in groups as the kernel sees them.
+type Shape struct {
+	Group        [3]int // the hardware's, if not zero
+	Axis, Factor int    // each thread has Factor items along Axis, if that is not zero
+	Spread       bool   // they are a group's width apart, not neighbours
+}
+
+// Step is the distance between a thread's items.
+func (f *Func) Step() int {
+	if f.Shape.Spread {
+		return f.Group[f.Shape.Axis]
+	}
+	return 1
+}
+
+// Fork returns a copy of f that passes can change without changing f. Until one has
+// rebuilt it, the two share their instructions.
+func (f *Func) Fork() *Func {
+	fork, program := *f, *f.Program
+	fork.Program = &program
+	return &fork
 }
 
 // NumValues is more than the greatest Value.ID.
@@ -96,7 +136,11 @@ type Attr struct {
 	Root  *Root
 	Input abi.Input
 	// Of a memory access:
-	Size    int
+	Size int
+	// Its address is known to be Phase more than a multiple of Align, unless that is 0.
+	Align, Phase uint8
+	// Run is the Align that would let the thread's items share one wide access.
+	Run     uint8
 	Signed  bool // a narrow load extends the sign
 	IsTag   bool // the value is a pointer's tag
 	Ordered bool // an atomic of sync/atomic
@@ -131,9 +175,11 @@ type Root struct {
 	Param int      // of a Buffer or an Argument
 	// InMemory marks an Argument that lies at the parameter's address, and is unknown to the host.
 	InMemory bool
-	Data     []byte   // of a Table, or nil if it is known only to the running program
-	Loops    []uint64 // of a Local: the Imm of each Loop around its declaration
-	Where    *Where
+	// Overwritten marks a Shared root whose first value nothing reads.
+	Overwritten bool
+	Data        []byte   // of a Table, or nil if it is known only to the running program
+	Loops       []uint64 // of a Local: the Imm of each Loop around its declaration
+	Where       *Where
 }
 
 // ReadOnly tells whether nothing may store to r.

@@ -1,6 +1,7 @@
 package flat
 
 import (
+	"cmp"
 	"math"
 	"math/bits"
 )
@@ -19,8 +20,8 @@ func (b *Builder) fold(op Op, t Type, x, y, z *Value) *Value {
 		return b.foldFloat(op, x, y)
 	}
 	if x.Op == Const && (y == nil || y.Op == Const) {
-		if v := b.evaluate(op, x, y); v != nil {
-			return v
+		if n, ok := Evaluate(op, t, x.Type, x.Int(), cmp.Or(y, x).Int()); ok {
+			return b.Const(t, uint64(n))
 		}
 	}
 	if op.has(compares) {
@@ -32,65 +33,6 @@ func (b *Builder) fold(op Op, t Type, x, y, z *Value) *Value {
 		}
 	}
 	return b.foldInteger(op, x, y)
-}
-
-func (b *Builder) evaluate(op Op, x, y *Value) *Value {
-	t, p, sp := x.Type, x.Imm, x.Int()
-	var q uint64
-	var sq int64
-	if y != nil {
-		q, sq = y.Imm, y.Int()
-	}
-	if q == 0 && op.Divides() {
-		return b.Const(t, 0) // only behind a failed check
-	}
-	switch op {
-	case Add:
-		return b.Const(t, p+q)
-	case Sub:
-		return b.Const(t, p-q)
-	case Mul:
-		return b.Const(t, p*q)
-	case SDiv:
-		return b.Const(t, uint64(sp/sq))
-	case UDiv:
-		return b.Const(t, p/q)
-	case URem:
-		return b.Const(t, p%q)
-	case And:
-		return b.Const(t, p&q)
-	case Or:
-		return b.Const(t, p|q)
-	case Xor:
-		return b.Const(t, p^q)
-	case Shl:
-		return b.Const(t, p<<q)
-	case LShr:
-		return b.Const(t, p>>q)
-	case AShr:
-		return b.Const(t, uint64(sp>>q))
-	case SMin:
-		return b.Const(t, uint64(min(sp, sq)))
-	case SMax:
-		return b.Const(t, uint64(max(sp, sq)))
-	case UMin:
-		return b.Const(t, min(p, q))
-	case UMax:
-		return b.Const(t, max(p, q))
-	case BitLen:
-		return b.Int(t, bits.Len64(p))
-	case OnesCount:
-		return b.Int(t, bits.OnesCount64(p))
-	case Not:
-		return b.Truth(p == 0)
-	case Eq:
-		return b.Truth(p == q)
-	case SLess:
-		return b.Truth(sp < sq)
-	case ULess:
-		return b.Truth(p < q)
-	}
-	return nil
 }
 
 func powerOfTwo(n uint64) bool { return bits.OnesCount64(n) == 1 }
@@ -154,34 +96,25 @@ func (b *Builder) foldInteger(op Op, x, y *Value) *Value {
 		return b.Op(LShr, x, y)
 	case op == SDiv && x.NonNegative() && y.NonNegative():
 		return b.Op(UDiv, x, y)
+	case op == SRem && x.NonNegative() && y.NonNegative():
+		return b.Op(URem, x, y)
 	case (op == UDiv || op == URem) && x.Type == I64 && max(x.Max, y.Max) <= math.MaxUint32:
 		return b.Convert(ZExt, I64, b.Op(op, b.Convert(Narrow, I32, x), b.Convert(Narrow, I32, y)))
 	case op == Sub && y.Op == Mul:
-		return b.foldRemainder(x, y.Args[0], y.Args[1])
+		return cmp.Or(b.foldRemainder(x, y.Args[0], y.Args[1]), b.foldRemainder(x, y.Args[1], y.Args[0]))
 	}
 	return nil
 }
 
-// foldRemainder recognises x - x/y*y once the division has become unsigned.
+// foldRemainder recognises x - x/y*y, whose range is far tighter than that of its parts.
 func (b *Builder) foldRemainder(x, quotient, y *Value) *Value {
-	if y.Op == Const && x.NonNegative() && y.Int() > 0 && isQuotient(quotient, x, y.Imm) {
-		return b.Op(URem, x, y)
+	switch {
+	case quotient.Op != SDiv && quotient.Op != UDiv, quotient.Args[0] != x, quotient.Args[1] != y:
+		return nil
+	case quotient.Op == SDiv:
+		return b.Op(SRem, x, y)
 	}
-	return nil
-}
-
-// isQuotient tells whether q is x/divisor, in any of the forms that fold gives it.
-func isQuotient(q, x *Value, divisor uint64) bool {
-	switch q.Op {
-	case UDiv:
-		return q.Args[0] == x && q.Args[1].Is(int64(divisor))
-	case LShr:
-		return q.Args[0] == x && q.Args[1].Op == Const && 1<<q.Args[1].Imm == divisor
-	case ZExt:
-		inner := q.Args[0]
-		return x.Op == ZExt && isQuotient(inner, x.Args[0], divisor) && divisor <= math.MaxUint32
-	}
-	return false
+	return b.Op(URem, x, y)
 }
 
 func (b *Builder) foldComparison(op Op, x, y *Value) *Value {
@@ -259,6 +192,10 @@ func (b *Builder) foldConversion(op Op, to Type, x *Value) *Value {
 		}
 	case Narrow:
 		return b.foldNarrow(x)
+	case Part:
+		if isConst {
+			return b.Const(to, 0)
+		}
 	case SToF, UToF:
 		if x.Op == ZExt {
 			return b.Convert(UToF, to, x.Args[0])

@@ -13,6 +13,11 @@ const MaxUnrolled = 128
 // Pointer is a place in memory.
 type Pointer struct{ Tag, Offset *Value }
 
+// Wide tells whether an access moves several words that are not one number.
+func (v *Value) Wide() bool {
+	return v.Type.Wide() || v.Op == Store && v.Root != nil && len(v.Args) > 2
+}
+
 // PointTo returns a pointer to the start of a root.
 func (b *Builder) PointTo(r *Root) Pointer { return Pointer{b.Tag(r), b.Int(I64, 0)} }
 

@@ -24,14 +24,15 @@ const (
 	GridSize
 	GroupID // the hardware's, within the piece
 
-	// Integers. And, Or, Xor and Eq take bools too. A divisor is not 0, nor -1 if
-	// signed. A shift count is an I32 below the width.
+	// Integers. And, Or, Xor and Eq take bools too. A divisor is not 0. A shift count
+	// is an I32 below the width. Emitters see no SRem, and no signed divisor of -1.
 
 	Add
 	Sub
 	Mul
 	MulHigh // unsigned
 	SDiv
+	SRem
 	UDiv
 	URem
 	And
@@ -98,12 +99,13 @@ const (
 	Bitcast
 	ToHalf // F32 to the bits of a float16, in an I32
 	FromHalf
+	Part // word Imm of a Pair or a Quad
 
 	// Memory. Args[0] is an offset in Root; without a Root, the last of Args is a tag.
 
 	Address // tells apart all that can be pointed to
 	Load
-	Store
+	Store // a wide one has an I32 for each word
 	AtomicLoad
 	AtomicStore
 	AtomicSwap
@@ -127,7 +129,7 @@ const (
 
 	// Reports.
 
-	Check // faults at Site, with Args[1:], unless Args[0]
+	Check // unless Args[0], the item that is Args[1] beyond the thread's first faults at Site, with Args[2:]
 	Print
 
 	// Control. Only the last instruction of a Loop's own block can be a Repeat.
@@ -179,6 +181,7 @@ var ops = [...]struct {
 	Mul:            {"mul", 2, pure | commutes},
 	MulHigh:        {"mulhigh", 2, pure | commutes},
 	SDiv:           {"sdiv", 2, pure},
+	SRem:           {"srem", 2, pure},
 	UDiv:           {"udiv", 2, pure},
 	URem:           {"urem", 2, pure},
 	And:            {"and", 2, pure | commutes},
@@ -236,6 +239,7 @@ var ops = [...]struct {
 	Bitcast:        {"bitcast", 1, pure | converts},
 	ToHalf:         {"tohalf", 1, pure | converts},
 	FromHalf:       {"fromhalf", 1, pure | converts},
+	Part:           {"part", 1, pure | converts},
 	Address:        {"address", 1, accesses},
 	Load:           {"load", 1, accesses},
 	Store:          {"store", 2, accesses | writes | effect},
@@ -292,4 +296,4 @@ func (op Op) WholeSubgroup() bool { return op.has(wholeSubgroup) }
 func (op Op) Ends() bool { return op.has(ends) }
 
 // Divides tells whether op is an integer division, which must not see a zero divisor.
-func (op Op) Divides() bool { return op == SDiv || op == UDiv || op == URem }
+func (op Op) Divides() bool { return op == SDiv || op == SRem || op == UDiv || op == URem }

@@ -46,7 +46,7 @@ func (b *Builder) inputBound(v *Value) uint64 {
 	case SubgroupID:
 		return uint64(b.GroupItems()/b.SubgroupSize - 1)
 	case GroupID:
-		return uint64(math.MaxInt32/b.Group[v.Imm] - 1)
+		return uint64(math.MaxInt32/b.Covers(int(v.Imm)) - 1)
 	case GroupNumber, GridSize:
 		return math.MaxInt64
 	case Arg:

@@ -5,7 +5,9 @@ import (
 	"strings"
 )
 
-func (t Type) String() string { return [...]string{"void", "bool", "i32", "i64", "f32", "f64"}[t] }
+func (t Type) String() string {
+	return [...]string{"void", "bool", "i32", "i64", "f32", "f64", "pair", "quad"}[t]
+}
 
 func (r *Root) String() string {
 	if r == nil {
@@ -60,7 +62,7 @@ func (p *printer) instr(v *Value, indent string) {
 	switch {
 	case v.Op == Arg:
 		fmt.Fprintf(p, " %v", v.Input)
-	case v.Op >= Position && v.Op <= GroupID:
+	case v.Op >= Position && v.Op <= GroupID, v.Op == Part:
 		fmt.Fprintf(p, " %d", v.Imm)
 	case v.Op == AtomicUpdate:
 		fmt.Fprintf(p, ".%v %v", Op(v.Imm), v.Root)

@@ -26,12 +26,15 @@ func Rewrite(f *Func, hook func(r *Rewriter, v *Value) *Value) {
 // RewriteBody leaves the copying to fill. Exits from the old body go to the new
 // one unless fill maps it elsewhere.
 func RewriteBody(f *Func, fill func(r *Rewriter, old *Value)) {
-	old, r := f.Body, &Rewriter{mapped: make([]*Value, f.values)}
-	Build(f, func(b *Builder) {
-		r.Builder = b
-		r.Set(old, f.Body)
-		fill(r, old)
-	})
+	old := *f
+	Build(f, func(b *Builder) { fill(b.From(&old), old.Body) })
+}
+
+// From returns a Rewriter that copies old's instructions into b.
+func (b *Builder) From(old *Func) *Rewriter {
+	r := &Rewriter{Builder: b, mapped: make([]*Value, old.values)}
+	r.Set(old.Body, b.Body)
+	return r
 }
 
 // Get returns the new form of an old value.
@@ -117,7 +120,7 @@ func (r *Rewriter) Copy(v *Value) *Value {
 	case op == Repeat:
 		r.Repeat(v, r.All(v.Args))
 	case op == Check:
-		r.Check(r.Get(v.Args[0]), v.Site, r.All(v.Args[1:])...)
+		r.CheckItem(r.Get(v.Args[0]), r.Get(v.Args[1]), v.Site, r.All(v.Args[2:])...)
 	default:
 		return r.Emit(&Value{Op: op, Type: v.Type, Attr: v.Attr, Args: r.All(v.Args), Print: v.Print})
 	}

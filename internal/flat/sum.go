@@ -2,6 +2,7 @@ package flat
 
 import (
 	"cmp"
+	"encoding/binary"
 	"slices"
 )
 
@@ -41,13 +42,14 @@ func sumOf(v *Value, depth int) Sum {
 	return Sum{Terms: []Term{{K: 1, X: v}}}
 }
 
-func compareTerms(a, b Term) int {
-	id := func(v *Value) int {
-		if v == nil {
-			return -1
-		}
-		return v.ID
+func id(v *Value) int {
+	if v == nil {
+		return -1
 	}
+	return v.ID
+}
+
+func compareTerms(a, b Term) int {
 	return cmp.Or(cmp.Compare(a.X.ID, b.X.ID), cmp.Compare(id(a.Y), id(b.Y)))
 }
 
@@ -94,6 +96,15 @@ func (s Sum) Stride() (stride int64) {
 		}
 	}
 	return max(stride, -stride)
+}
+
+// Key is the same for sums that differ only in their constants.
+func (s Sum) Key() string {
+	var key []byte
+	for _, t := range s.Terms {
+		key = binary.AppendVarint(binary.AppendUvarint(binary.AppendUvarint(key, uint64(t.X.ID)), uint64(id(t.Y)+1)), t.K)
+	}
+	return string(key)
 }
 
 // SplitConstant returns x and c if v is x + c, and otherwise v and 0.

@@ -31,6 +31,9 @@ func (c *verifier) instr(v *Value) {
 		}
 	}
 	want := ops[v.Op].args
+	if v.Op == Store && v.Wide() {
+		want = 1 + v.Size/4
+	}
 	if v.Op.Accesses() && v.Root == nil {
 		want++
 	}

@@ -2,6 +2,7 @@ package kernel
 
 import (
 	"fmt"
+	"math/big"
 	"reflect"
 	"runtime/debug"
 
@@ -10,8 +11,6 @@ import (
 	"github.com/weft-gpu/weft/internal/flat"
 	"github.com/weft-gpu/weft/internal/ir"
 	"github.com/weft-gpu/weft/internal/opt"
-	"github.com/weft-gpu/weft/internal/ptx"
-	"github.com/weft-gpu/weft/internal/spirv"
 )
 
 // Variant is everything, besides the target, that compiled code depends on.
@@ -22,50 +21,69 @@ type Variant struct {
 	InMemory uint64
 	// GridInMemory means that the grid's size is to be loaded from abi.Launch.GridAddress.
 	GridInMemory bool
+	// Chained means that launches can make use of abi.Program.Chains.
+	Chained bool
 
 	Types  []reflect.Type // type arguments
 	Funcs  []*Func        // function arguments, in order
 	Consts [][]byte       // values of the Const parameters, in order
 }
 
-// Program is a compiled variant.
+// Program is a variant. One from Compile says what the kernel does with its arguments,
+// which is all that the CPU needs. One from Choose has Code too.
 type Program struct {
 	abi.Program
 	funcs    []*Func // the kernel and its function arguments
 	declared abi.Place
+	family   *family
 }
 
-// Inspect, if set, sees every variant that is compiled and can fail it. It also turns
-// on the verifier between passes. Tests set it before they launch anything.
+// Inspect, if set, sees all code that is emitted, and each variant for the CPU, and can
+// fail it. It also turns on the verifier between passes. Tests set it before they launch anything.
 var Inspect func(f *Func, target abi.Target, v Variant, code []byte) error
 
-// Compile builds a variant; the caller caches it. For abi.Native it emits no code.
+// guard is deferred, to turn a fault of the compiler's into an error.
+func guard(kernel string, err *error) {
+	if r := recover(); r != nil {
+		*err = fmt.Errorf("internal error in kernel %s: %v\n%s", kernel, r, debug.Stack())
+	}
+}
+
+// Compile does what all launches of a variant share; the caller caches it.
 func (f *Func) Compile(target abi.Target, v Variant) (p *Program, err error) {
-	defer func() {
-		if r := recover(); r != nil {
-			err = fmt.Errorf("internal error in kernel %s: %v\n%s", f.name, r, debug.Stack())
-		}
-	}()
+	defer guard(f.name, &err)
 	lowered, err := f.Expand(target, v)
 	if err != nil {
 		return nil, err
 	}
-	if err := opt.Run(lowered, Inspect != nil); err != nil {
+	job := opt.Job{Func: lowered, Verify: Inspect != nil}
+	if err := job.Run(opt.Meaning, opt.Meaning); err != nil {
 		return nil, err
 	}
-	switch target.Format {
-	case abi.PTX:
-		lowered.Code, err = ptx.Emit(lowered)
-	case abi.SPIRV:
-		lowered.Code, err = spirv.Emit(lowered)
+	p = &Program{Program: *lowered.Program, funcs: append([]*Func{f}, v.Funcs...), declared: lowered.Where.Place()}
+	if target.Format != abi.Native {
+		p.family = newFamily(p, v, lowered)
+	} else if Inspect != nil {
+		err = Inspect(f, target, v, nil)
 	}
-	if err == nil && Inspect != nil {
-		err = Inspect(f, target, v, lowered.Code)
-	}
+	return p, err
+}
+
+// Emit returns a variant's code for any launch.
+func (f *Func) Emit(target abi.Target, v Variant) (code []byte, err error) {
+	defer guard(f.name, &err)
+	p, err := f.Compile(target, v)
 	if err != nil {
 		return nil, err
 	}
-	return &Program{*lowered.Program, append([]*Func{f}, v.Funcs...), lowered.Where.Place()}, nil
+	t, err := p.family.template(form{})
+	if err != nil {
+		return nil, err
+	}
+	if p, err = t.emit(new(big.Int)); err != nil {
+		return nil, err
+	}
+	return p.Code, nil
 }
 
 // CheckGrid returns the fault that a GPU reports when a grid in memory has a bad size.

@@ -43,7 +43,9 @@ func lowerArithmetic(f *flat.Func) (err error) {
 			return call("Max")
 		case roundings[v.Op] != "" && v.Type == flat.F64 && f.Target.Lavapipe(): // which gets these wrong
 			return call(roundings[v.Op])
-		case v.Op == flat.MulHigh && spirv:
+		case v.Op == flat.SDiv, v.Op == flat.SRem:
+			return divideSigned(r.Builder, v.Op, r.Get(v.Args[0]), r.Get(v.Args[1]))
+		case v.Op == flat.MulHigh && spirv && v.Type == flat.I64:
 			return mulHigh(r.Builder, r.Get(v.Args[0]), r.Get(v.Args[1]))
 		}
 		return nil
@@ -53,6 +55,18 @@ func lowerArithmetic(f *flat.Func) (err error) {
 }
 
 var roundings = map[flat.Op]string{flat.Floor: "Floor", flat.Ceil: "Ceil", flat.Trunc: "Trunc", flat.RoundEven: "RoundToEven"}
+
+// divideSigned avoids MinInt / -1, which the hardware leaves undefined, and the
+// remainder of negatives, which SPIR-V does.
+func divideSigned(b *flat.Builder, op flat.Op, x, y *flat.Value) *flat.Value {
+	negate := func(v *flat.Value) *flat.Value { return b.Op(flat.Sub, b.Int(v.Type, 0), v) }
+	byMinusOne := b.With(flat.Eq, y, -1)
+	quotient := b.Op(flat.SDiv, x, b.Op(flat.Select, byMinusOne, b.Int(y.Type, 1), y))
+	if quotient = b.Op(flat.Select, byMinusOne, negate(x), quotient); op == flat.SDiv {
+		return quotient
+	}
+	return b.Op(flat.Add, x, b.Op(flat.Mul, quotient, negate(y))) // a Sub would fold back into SRem
+}
 
 // mulHigh is long multiplication in base 2^32.
 func mulHigh(b *flat.Builder, x, y *flat.Value) *flat.Value {

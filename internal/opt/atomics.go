@@ -13,10 +13,10 @@ var followSite = &abi.Site{Format: "another item faulted"}
 
 // watchSpins makes a loop that waits on an atomic give up after a fault, since the
 // item that it waits for may be gone.
-func watchSpins(f *flat.Func) error {
+func watchSpins(f *flat.Func) {
 	spins := findSpins(f)
 	if f.Spins = len(spins) > 0; !f.Spins {
-		return nil
+		return
 	}
 	flat.Rewrite(f, func(r *flat.Rewriter, v *flat.Value) *flat.Value {
 		if v.Op == flat.Repeat && spins[v.Target] {
@@ -25,7 +25,6 @@ func watchSpins(f *flat.Func) error {
 		}
 		return nil
 	})
-	return nil
 }
 
 // findSpins returns the loops in which an atomic's result can decide a jump.

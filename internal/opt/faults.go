@@ -116,7 +116,7 @@ func (m *masker) onSpine(t *team, v *flat.Value) *flat.Value {
 		m.Exit(m.Get(v.Parent), m.zeros(v.Parent.Results)...)
 		return flat.Done
 	case v.Op == flat.Load:
-		return m.loadInBounds(v)
+		return loadIf(m.Rewriter, inBounds(m.Rewriter, v), v)
 	case v.Op.Divides():
 		y := m.Get(v.Args[1])
 		return m.Op(v.Op, m.Get(v.Args[0]), m.Op(flat.Select, m.With(flat.Eq, y, 0), m.Int(y.Type, 1), y))
@@ -124,16 +124,6 @@ func (m *masker) onSpine(t *team, v *flat.Value) *flat.Value {
 		return m.Do(flat.Shuffle, v.Type, m.Get(v.Args[0]), m.Int(flat.I32, 0))
 	}
 	return m.Copy(v)
-}
-
-func (m *masker) loadInBounds(v *flat.Value) *flat.Value {
-	size := m.Int(flat.I64, v.Root.Type.Size)
-	if v.Root.Space == flat.Buffer {
-		size = m.Op(flat.Mul, size, m.Arg(flat.I64, abi.ParamLen, v.Root.Param))
-	}
-	return m.If(m.Op(flat.ULess, m.Get(v.Args[0]), size),
-		func(self *flat.Value) { m.Exit(self, m.Copy(v)) },
-		func(self *flat.Value) { m.Exit(self, m.Const(v.Type, 0)) })[0]
 }
 
 func (m *masker) zeros(like []*flat.Value) (values []*flat.Value) {
@@ -176,7 +166,7 @@ func (m *masker) stretch(l level, code []*flat.Value) {
 			finished(guard)
 		})
 		if !m.Ended() {
-			m.handle(fault[0], fault[1:])
+			m.handle(fault[0], fault[1], fault[2:])
 			skipped(guard)
 		}
 	}))
@@ -201,7 +191,7 @@ func (m *masker) branchToHandler(v, handler *flat.Value) *flat.Value {
 	}
 	m.When(m.Op(flat.Not, m.Get(v.Args[0])), func() {
 		fault := append([]*flat.Value{m.Int(flat.I32, 0)}, m.All(v.Args[1:])...)
-		for len(fault) <= abi.MaxValues {
+		for len(fault) < 2+abi.MaxValues {
 			fault = append(fault, m.Int(flat.I64, 0))
 		}
 		if v.Site != followSite {
@@ -215,7 +205,7 @@ func (m *masker) branchToHandler(v, handler *flat.Value) *flat.Value {
 	return flat.Done
 }
 
-func (m *masker) handle(site *flat.Value, values []*flat.Value) {
+func (m *masker) handle(site, beyond *flat.Value, values []*flat.Value) {
 	// The host hands over a zeroed Report.
 	for len(values) > 0 && values[len(values)-1].Is(0) {
 		values = values[:len(values)-1]
@@ -228,6 +218,11 @@ func (m *masker) handle(site *flat.Value, values []*flat.Value) {
 		if m.limit != nil { // a loop that was cut short can cause any fault
 			site = m.Op(flat.Select, loopsStillRun(m.Builder), site, siteNumber(m.Builder, m.limit, m.Func.Where))
 		}
-		report(m.Builder, site, values, m.Position)
+		report(m.Builder, site, values, func(axis int) *flat.Value {
+			if axis == m.Shape.Axis {
+				return m.Op(flat.Add, m.Position(axis), beyond)
+			}
+			return m.Position(axis)
+		})
 	})
 }

@@ -37,7 +37,11 @@ func lowerGrid(f *flat.Func) (err error) {
 
 func placeInPiece(b *flat.Builder, axis int) axisPlace {
 	group := b.Pure(flat.GroupID, flat.I32, flat.Attr{Imm: uint64(axis)})
-	inPiece := b.Op(flat.Add, b.With(flat.Mul, group, b.Group[axis]), b.LocalAlong(axis))
+	inTile := b.LocalAlong(axis)
+	if !b.Shape.Spread {
+		inTile = b.With(flat.Mul, inTile, b.Covers(axis)/b.Group[axis])
+	}
+	inPiece := b.Op(flat.Add, b.With(flat.Mul, group, b.Covers(axis)), inTile)
 	plus := func(source abi.Source, v *flat.Value) *flat.Value {
 		return b.Op(flat.Add, b.Arg(flat.I64, source, axis), b.Convert(flat.ZExt, flat.I64, v))
 	}

@@ -1,8 +1,10 @@
 package opt
 
 import (
+	"cmp"
 	"fmt"
 	"reflect"
+	"slices"
 
 	"github.com/weft-gpu/weft/internal/abi"
 	"github.com/weft-gpu/weft/internal/flat"
@@ -43,6 +45,20 @@ type part struct {
 	size int
 }
 
+func partOf(access *flat.Value) part {
+	return part{access.Root, cmp.Or(soleSize(access.Root.Type), access.Size)}
+}
+
+// soleSize is the size of t's scalars, if they all have one size and fill it, or else 0.
+func soleSize(t *ir.Type) int {
+	for size := 1; t != nil && size <= 8; size *= 2 {
+		if t.Size > 0 && count(t, size)*size == t.Size {
+			return size
+		}
+	}
+	return 0
+}
+
 type memoryLowerer struct {
 	*flat.Rewriter
 	arrays                  map[part]*flat.Root
@@ -57,7 +73,7 @@ func alignUp(n, align int) int { return (n + align - 1) / align * align }
 
 func (m *memoryLowerer) plan(f *flat.Func, v *flat.Value) {
 	root := v.Root
-	if _, placed := m.placed[root]; root == nil || placed || m.arrays[part{root, v.Size}] != nil {
+	if _, placed := m.placed[root]; root == nil || placed || m.arrays[partOf(v)] != nil {
 		return
 	}
 	switch root.Space {
@@ -70,9 +86,10 @@ func (m *memoryLowerer) plan(f *flat.Func, v *flat.Value) {
 			m.placed[root] = appendSlot(&f.Spill, abi.Input{Source: abi.ParamBytes, Index: root.Param}, alignUp(root.Type.Size+1, 8))
 		}
 	case flat.Shared, flat.Local:
-		t := ir.ArrayOf(max(count(root.Type, v.Size), 1), ir.Basic(unsignedOfSize[v.Size]))
-		array := f.NewRoot(flat.Root{Space: root.Space, Type: t, Where: root.Where})
-		m.arrays[part{root, v.Size}] = array
+		size := partOf(v).size
+		t := ir.ArrayOf(max(count(root.Type, size), 1), ir.Basic(unsignedOfSize[size]))
+		array := f.NewRoot(flat.Root{Space: root.Space, Type: t, Where: root.Where, Overwritten: root.Overwritten})
+		m.arrays[partOf(v)] = array
 		if root.Space == flat.Shared {
 			m.shared, m.sharedBytes = append(m.shared, array), m.sharedBytes+alignUp(t.Size, 16)
 		} else {
@@ -104,7 +121,8 @@ func count(t *ir.Type, size int) (n int) {
 
 func (m *memoryLowerer) zeroShared() {
 	items := m.GroupItems()
-	for _, array := range m.shared {
+	read := slices.DeleteFunc(slices.Clone(m.shared), func(array *flat.Root) bool { return array.Overwritten })
+	for _, array := range read {
 		t := array.Type
 		zero := m.Const(flat.I32, 0)
 		if t.Elem.Size == 8 {
@@ -122,7 +140,7 @@ func (m *memoryLowerer) zeroShared() {
 			m.When(m.With(flat.ULess, i, t.Len), func() { store(i) })
 		}
 	}
-	if len(m.shared) > 0 {
+	if len(read) > 0 {
 		m.Do(flat.Barrier, flat.Void)
 	}
 }
@@ -152,8 +170,8 @@ func (m *memoryLowerer) rewrite(v *flat.Value) *flat.Value {
 			p = m.absoluteAt(abi.SpillAddress, at, p.Offset)
 		}
 	case flat.Shared, flat.Local:
-		array := m.arrays[part{root, v.Size}]
-		p = flat.Pointer{Tag: m.Tag(array), Offset: m.index(root.Type, p.Offset, v.Size)}
+		array := m.arrays[partOf(v)]
+		p = flat.Pointer{Tag: m.Tag(array), Offset: m.index(root.Type, p.Offset, array.Type.Elem.Size)}
 		if p.Offset.Op == flat.Const && p.Offset.Imm >= uint64(array.Type.Len) { // on a path that is never taken
 			return m.Const(t, 0)
 		}
@@ -186,11 +204,7 @@ func (m *memoryLowerer) argument(load *flat.Value, offset int) *flat.Value {
 	if load.Size >= 4 {
 		return word
 	}
-	down := flat.LShr
-	if load.Signed {
-		down = flat.AShr
-	}
-	return m.With(down, m.With(flat.Shl, word, 32-8*(offset&3+load.Size)), 32-8*load.Size)
+	return extract(m.Builder, word, offset&3, load.Attr)
 }
 
 // index is the number of scalars of a size that lie before an offset in t.

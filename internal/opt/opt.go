@@ -4,74 +4,117 @@ package opt
 
 import (
 	"fmt"
+	"slices"
 
-	"github.com/weft-gpu/weft/internal/abi"
 	"github.com/weft-gpu/weft/internal/flat"
+	"github.com/weft-gpu/weft/internal/ranges"
+)
+
+// Stage says what a pass depends on. A kernel is forked between stages.
+type Stage uint8
+
+// The stages, in order.
+const (
+	Meaning Stage = iota // what the kernel does; the CPU needs no more
+	General              // the same for every launch
+	Shaped               // for one flat.Shape
+	Final                // for the launches in which Job.Facts hold
 )
 
 // Pass is one step.
 type Pass struct {
-	Name string
-	Run  func(*flat.Func) error
-	// Analysis passes settle what the kernel means. They run for the CPU too.
-	Analysis bool
+	Name     string
+	Stage    Stage
+	Optional bool // it only makes code faster
+	run      func(*Job) error
 }
 
 // Passes lists them in order.
 var Passes = []Pass{
-	{"variables", settleVariables, true},
-	{"access", noteAccess, true},
-	{"spins", watchSpins, true},
-	{"uniformity", checkUniformity, true},
-	{"unroll", infallible(unrollWhole), false},
-	{"checks", infallible(dropKnownBranches), false},
-	{"overlap", infallible(unrollPartly), false},
-	{"narrow", infallible(narrow), false},
-	{"atomics", infallible(lowerAtomics), false},
-	{"arithmetic", lowerArithmetic, false},
-	{"fuse", infallible(fuse), false},
-	{"zeros", infallible(guardZeros), false},
-	{"prints", infallible(lowerPrints), false},
-	{"faults", infallible(lowerFaults), false},
-	{"groups", infallible(lowerGroups), false},
-	{"memory", lowerMemory, false},
-	{"grid", lowerGrid, false},
-	{"arguments", infallible(placeArguments), false},
-	{"limits", checkLimits, true},
+	{"variables", Meaning, false, fallible(settleVariables)},
+	{"access", Meaning, false, fallible(noteAccess)},
+	{"spins", Meaning, false, infallible(watchSpins)},
+	{"uniformity", Meaning, false, fallible(checkUniformity)},
+	{"size", Meaning, false, fallible(checkGroupSize)},
+
+	{"unroll", General, true, infallible(unrollWhole)},
+	{"overwritten", General, true, infallible(findOverwritten)},
+
+	{"reshape", Shaped, false, fallible(reshape)},
+	{"overlap", Shaped, true, infallible(unrollPartly)},
+
+	{"narrow", Final, true, narrow},
+	{"combine", Final, true, infallible(combineAccesses)},
+	{"hoist", Final, true, infallible(hoistLoads)},
+	{"defer", Final, true, infallible(deferChecks)},
+	{"atomics", Final, false, infallible(lowerAtomics)},
+	{"arithmetic", Final, false, fallible(lowerArithmetic)},
+	{"fuse", Final, false, infallible(fuse)},
+	{"zeros", Final, false, infallible(guardZeros)},
+	{"prints", Final, false, infallible(lowerPrints)},
+	{"faults", Final, false, infallible(lowerFaults)},
+	{"groups", Final, false, infallible(lowerGroups)},
+	{"memory", Final, false, fallible(lowerMemory)},
+	{"grid", Final, false, fallible(lowerGrid)},
+	{"arguments", Final, false, infallible(placeArguments)},
+	{"features", Final, false, fallible(checkFeatures)},
 }
 
-func infallible(run func(*flat.Func)) func(*flat.Func) error {
-	return func(f *flat.Func) error { run(f); return nil }
+// Job is a kernel that is being compiled.
+type Job struct {
+	*flat.Func
+	// Facts is about Func as the Shaped stage left it. If it is nil, only what holds
+	// in every launch is used.
+	Facts  *ranges.Facts
+	Skip   []string // optional passes, by name
+	Verify bool     // check the function after each pass
+	// After, if set, is called after each pass.
+	After func(pass string)
 }
 
-// Run applies the passes that f's target needs. With verify, it checks f after each.
-func Run(f *flat.Func, verify bool) error {
+func fallible(run func(*flat.Func) error) func(*Job) error {
+	return func(j *Job) error { return run(j.Func) }
+}
+
+func infallible(run func(*flat.Func)) func(*Job) error {
+	return func(j *Job) error { run(j.Func); return nil }
+}
+
+// Run applies the passes of the stages from first to last.
+func (j *Job) Run(first, last Stage) error {
 	for _, pass := range Passes {
-		if !pass.Analysis && f.Target.Format == abi.Native {
+		if pass.Stage < first || pass.Stage > last || pass.Optional && slices.Contains(j.Skip, pass.Name) {
 			continue
 		}
-		if err := pass.Run(f); err != nil {
+		if err := pass.run(j); err != nil {
 			return err
 		}
-		if verify {
-			if err := f.Verify(); err != nil {
-				return fmt.Errorf("internal error in kernel %s, after pass %s: %w", f.Kernel, pass.Name, err)
+		if j.Verify {
+			if err := j.Func.Verify(); err != nil {
+				return fmt.Errorf("internal error in kernel %s, after pass %s: %w", j.Kernel, pass.Name, err)
 			}
+		}
+		if j.After != nil {
+			j.After(pass.Name)
 		}
 	}
 	return nil
 }
 
-func contains(v *flat.Value, op flat.Op) bool {
-	return v.Find(func(v *flat.Value) bool { return v.Op == op }) != nil
+func contains(v *flat.Value, ops ...flat.Op) bool {
+	return v.Find(func(v *flat.Value) bool { return slices.Contains(ops, v.Op) }) != nil
 }
 
-// checkLimits refuses what the device cannot run.
-func checkLimits(f *flat.Func) (err error) {
-	t := &f.Target
-	if n := f.GroupItems(); n > t.MaxGroupItems {
-		return f.Where.Refuse(fmt.Sprintf("a group of %d items is over this device's limit of %d", n, t.MaxGroupItems), "use a smaller group=")
+func checkGroupSize(f *flat.Func) error {
+	if n := f.GroupItems(); n > f.Target.MaxGroupItems {
+		return f.Where.Refuse(fmt.Sprintf("a group of %d items is over this device's limit of %d", n, f.Target.MaxGroupItems), "use a smaller group=")
 	}
+	return nil
+}
+
+// checkFeatures refuses what the device cannot run.
+func checkFeatures(f *flat.Func) (err error) {
+	t := &f.Target
 	f.Body.Walk(func(v *flat.Value) {
 		switch {
 		case err != nil:

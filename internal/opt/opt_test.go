@@ -36,10 +36,18 @@ func expanded(t *testing.T, name string, target abi.Target) *flat.Func {
 	return f
 }
 
+func lower(f *flat.Func) error {
+	last := opt.Final
+	if f.Target.Format == abi.Native {
+		last = opt.Meaning
+	}
+	return (&opt.Job{Func: f, Verify: true}).Run(opt.Meaning, last)
+}
+
 func lowered(t *testing.T, name string, target abi.Target) *flat.Func {
 	t.Helper()
 	f := expanded(t, name, target)
-	if err := opt.Run(f, true); err != nil {
+	if err := lower(f); err != nil {
 		t.Fatal(err)
 	}
 	return f
@@ -49,19 +57,23 @@ func lowered(t *testing.T, name string, target abi.Target) *flat.Func {
 func TestListings(t *testing.T) {
 	for _, c := range [][2]string{{"scalarised", "variables"}, {"swapped", "variables"}, {"steered", "faults"}, {"message", "atomics"}} {
 		f := expanded(t, c[0], abi.CUDA(90))
-		for _, pass := range opt.Passes[:1+slices.IndexFunc(opt.Passes, func(p opt.Pass) bool { return p.Name == c[1] })] {
-			if err := pass.Run(f); err != nil {
-				t.Fatal(err)
+		var listing string
+		job := opt.Job{Func: f, After: func(pass string) {
+			if pass == c[1] {
+				listing = f.String()
 			}
+		}}
+		if err := job.Run(opt.Meaning, opt.Final); err != nil {
+			t.Fatal(err)
 		}
 		path := "testdata/" + c[0] + "." + c[1] + ".txt"
 		if *update {
-			if err := os.WriteFile(path, []byte(f.String()), 0o666); err != nil {
+			if err := os.WriteFile(path, []byte(listing), 0o666); err != nil {
 				t.Fatal(err)
 			}
 		}
-		if want, err := os.ReadFile(path); err != nil || strings.ReplaceAll(string(want), "\r", "") != f.String() {
-			t.Errorf("%s (%v): got\n%v", path, err, f)
+		if want, err := os.ReadFile(path); err != nil || strings.ReplaceAll(string(want), "\r", "") != listing {
+			t.Errorf("%s (%v): got\n%v", path, err, listing)
 		}
 	}
 }
@@ -120,7 +132,7 @@ func TestDeviceLimits(t *testing.T) {
 	} {
 		target := abi.Vulkan()
 		c.lower(&target)
-		if err := opt.Run(expanded(t, c.kernel, target), true); err == nil || !strings.Contains(err.Error(), c.want) || !strings.Contains(err.Error(), "kernels.go:") {
+		if err := lower(expanded(t, c.kernel, target)); err == nil || !strings.Contains(err.Error(), c.want) || !strings.Contains(err.Error(), "kernels.go:") {
 			t.Errorf("%s: got %v, want %q", c.kernel, err, c.want)
 		}
 	}

@@ -46,12 +46,15 @@ type uniformity struct {
 	controls []control
 	loops    []control // the worst under which each loop is left
 	changed  bool
+	source   func(*uniformity, *flat.Value) level // of an instruction that is not a construct
 }
 
-func analyse(f *flat.Func) *uniformity {
+func analyse(f *flat.Func) *uniformity { return analyseBy(f, (*uniformity).levelOf) }
+
+func analyseBy(f *flat.Func, source func(*uniformity, *flat.Value) level) *uniformity {
 	f.Link()
 	n := f.NumValues()
-	u := &uniformity{f: f, values: make([]level, n), controls: make([]control, n), loops: make([]control, n), changed: true}
+	u := &uniformity{f: f, values: make([]level, n), controls: make([]control, n), loops: make([]control, n), changed: true, source: source}
 	for u.changed {
 		u.changed = false
 		u.construct(f.Body, control{})
@@ -88,7 +91,7 @@ func (u *uniformity) construct(c *flat.Value, entry control) (escapes []*flat.Va
 			case v.Op == flat.Exit:
 				exits = append(exits, v)
 			default:
-				u.raise(v, u.levelOf(v))
+				u.raise(v, u.source(u, v))
 			}
 		}
 	}

@@ -186,7 +186,7 @@ func unrollPartly(f *flat.Func) {
 			return flat.Done
 		}
 		c, ok := counterOf(v)
-		if !ok || !innermost(v) || v.Find(func(v *flat.Value) bool { return v.Op.WholeGroup() || v.Op == flat.Print }) != nil {
+		if !ok || inFallback(f, v) || !innermost(v) || v.Find(func(v *flat.Value) bool { return v.Op.WholeGroup() || v.Op == flat.Print }) != nil {
 			return nil
 		}
 		factor := maxFactor
@@ -222,6 +222,10 @@ func unrollPartly(f *flat.Func) {
 		return flat.Done
 	})
 	prune(f)
+}
+
+func inFallback(f *flat.Func, v *flat.Value) bool {
+	return v != nil && (v.Op == flat.Loop && v.Imm == f.Fallback || inFallback(f, v.Parent))
 }
 
 func (c *counter) leavesNoRemainder(factor int) bool {

@@ -18,6 +18,11 @@ func (e *emitter) access(v *flat.Value) {
 	if v.Signed {
 		width = fmt.Sprint("s", 8*v.Size)
 	}
+	stored := "#1"
+	if v.Wide() {
+		width = fmt.Sprintf("v%d.b32", v.Size/4)
+		stored = "{#1, #2, #3, #4"[:v.Size-1] + "}"
+	}
 	single := "relaxed.gpu"
 	if e.Target.SM < 70 {
 		single = "volatile"
@@ -25,9 +30,12 @@ func (e *emitter) access(v *flat.Value) {
 	var template string
 	switch v.Op {
 	case flat.Load:
+		if v.Root.Space == flat.Table || v.Root.Space == flat.Buffer && e.settled && !e.Params[v.Root.Param].Writes {
+			space += ".nc"
+		}
 		template = fmt.Sprintf("ld.%s.%s $d, %s", space, width, address)
 	case flat.Store:
-		template = fmt.Sprintf("st.%s.%s %s, #1", space, width, address)
+		template = fmt.Sprintf("st.%s.%s %s, %s", space, width, address, stored)
 	case flat.AtomicLoad:
 		template = fmt.Sprintf("ld.%s.%s.%s $d, %s", single, space, width, address)
 	case flat.AtomicStore:
@@ -61,10 +69,10 @@ func (e *emitter) address(v *flat.Value) (space, address string) {
 	}
 	if !e.declared[root] {
 		e.declared[root] = true
-		fmt.Fprintf(&e.variables, "\t.%s .align 16 .b8 %v[%d];\n", space, root, root.Type.Size)
+		fmt.Fprintf(&e.variables, "\t.%s .align 16 .b8 %v[%d];\n", space, root, (root.Type.Size+15)&^15) // a wide load may pass the end
 	}
 	r := e.temporary(flat.I32)
 	e.line("mov.u32 %s, %v", r, root)
-	e.line("mad.lo.s32 %s, %s, %d, %[1]s", r, e.operand(base), v.Size)
-	return space, fmt.Sprintf("[%s+%d]", r, constant*int64(v.Size))
+	e.line("mad.lo.s32 %s, %s, %d, %[1]s", r, e.operand(base), root.Type.Elem.Size)
+	return space, fmt.Sprintf("[%s+%d]", r, constant*int64(root.Type.Elem.Size))
 }

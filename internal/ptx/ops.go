@@ -9,8 +9,8 @@ import (
 	"github.com/weft-gpu/weft/internal/flat"
 )
 
-// templates spells each operation. $d is the result and $0 to $2 are operands, or
-// #0 to #2 where they must be registers. $b, $s and $u are the type of the first
+// templates spells each operation. $d is the result and $0 to $4 are operands, or
+// #0 to #4 where they must be registers. $b, $s and $u are the type of the first
 // operand as bits, signed and unsigned, and $B, $S and $U that of the result.
 // The .rn on float arithmetic also forbids fusing.
 var templates = map[flat.Op]string{
@@ -94,6 +94,11 @@ func (e *emitter) template(v *flat.Value) string {
 		return fmt.Sprintf("ld.param.$U $d, [args+%d]", v.Imm)
 	case v.Op == flat.GroupID:
 		return "mov.u32 $d, %ctaid." + "xyz"[v.Imm:][:1]
+	case v.Op == flat.Part:
+		return "mov.b32 $d, #0." + "xyzw"[v.Imm:][:1]
+	case v.Joins():
+		low, high := v.Joined()
+		return fmt.Sprintf("mov.b64 $d, {%s, %s}", e.register(low), e.register(high))
 	case v.Op == flat.Bitcast:
 		return fmt.Sprintf("mov.b%d $d, $0", 8*v.Type.Size())
 	case v.Op == flat.FToF && v.Type == flat.F64:
@@ -137,7 +142,7 @@ func (e *emitter) field(v *flat.Value, sigil, name byte) string {
 	switch name {
 	case 'd':
 		return e.operand(v)
-	case '0', '1', '2':
+	case '0', '1', '2', '3', '4':
 		if sigil == '#' {
 			return e.register(v.Args[name-'0'])
 		}

@@ -25,7 +25,8 @@ func Emit(f *flat.Func) ([]byte, error) {
 		}
 	}
 	e := &emitter{Func: f, next: f.NumValues(), declared: map[*flat.Root]bool{}}
-	if f.Chains = f.Target.SM >= 90; f.Chains {
+	e.settled = f.Apart && !f.Chains && f.Body.Find(func(v *flat.Value) bool { return v.Op == flat.Fence }) == nil
+	if f.Chains {
 		// Every thread waits, so that this launch cannot end before the one before it.
 		e.line("griddepcontrol.launch_dependents")
 		e.line("griddepcontrol.wait")
@@ -39,7 +40,7 @@ func Emit(f *flat.Func) ([]byte, error) {
 		fmt.Fprintf(&out, ".param .align 8 .b8 args[%d]", f.Args.Size)
 	}
 	fmt.Fprintf(&out, ")\n.reqntid %d, 1, 1\n{\n", f.GroupItems())
-	for t := flat.Bool; t <= flat.F64; t++ {
+	for t := flat.Bool; t <= flat.Quad; t++ {
 		fmt.Fprintf(&out, "\t.reg .%s %s<%d>;\n", types[t].bits, types[t].register, e.next)
 	}
 	fmt.Fprintf(&out, "\t.reg .b16 %%half;\n%s%s\tret;\n}\n", &e.variables, &e.code)
@@ -52,6 +53,8 @@ var types = [...]struct{ register, bits, signed, unsigned string }{
 	flat.I64:  {"%rd", "b64", "s64", "u64"},
 	flat.F32:  {"%f", "f32", "f32", "f32"},
 	flat.F64:  {"%fd", "f64", "f64", "f64"},
+	flat.Pair: {register: "%v", bits: "v2.b32"},
+	flat.Quad: {register: "%q", bits: "v4.b32"},
 }
 
 type emitter struct {
@@ -59,6 +62,8 @@ type emitter struct {
 	next            int // register number
 	declared        map[*flat.Root]bool
 	variables, code strings.Builder
+	// settled means that the buffers that the kernel only reads do not change while it runs.
+	settled bool
 }
 
 func (e *emitter) line(format string, args ...any) {
@@ -79,6 +84,8 @@ func (e *emitter) operand(v *flat.Value) string {
 	switch {
 	case v.Op != flat.Const:
 		return fmt.Sprint(types[v.Type].register, v.ID)
+	case v.Type.Wide():
+		return "{0" + strings.Repeat(", 0", v.Type.Size()/4-1) + "}"
 	case v.Type == flat.F32:
 		return fmt.Sprintf("0f%08X", v.Imm)
 	case v.Type == flat.F64:

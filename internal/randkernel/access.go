@@ -35,7 +35,7 @@ var patterns = []pattern{
 	{"if $i := int32($x); $i >= 0 && {int($i)+$k|int($i+$k)} < len($s)", []string{"$i+$k"}},
 	{"if $i := uint32($x); $i+$k < uint32(len($s))", []string{"{$i|int($i)}+$k"}},
 	{"if $i := uint8($x); int($i*$c) < len($s)", []string{"{$i|int($i)}*$c"}},
-	{"if $i := $x + $far; $i >= $far && {$i-$far|int(int32($i-$far))} < len($s)", []string{"$i-$far"}},
+	{"if $i := $x + $far; $i >= $far && {$i < $far+len($s)|int(int32($i-$far)) < len($s)}", []string{"$i-$far"}},
 	{"if $i := $x; len($s) > 0", []string{"{uint($i)%uint(len($s))|$i%len($s)}"}},
 }
 

@@ -7,14 +7,22 @@ import (
 )
 
 type builder struct {
+	f         *flat.Func
 	nodes     []node
 	numbered  map[node]slot
 	questions []question
 
-	defined []slot // by ID: where the value is computed
+	defined []slot // by ID: where the value is computed; of a construct, whether it is left
 	refined []slot // by ID: here, if some condition has narrowed it
 	undo    []refinement
 	live    slot // whether this place can be reached
+
+	inputs     []input
+	steadies   []slot // by ID; negative for what is not steady
+	divisors   []slot
+	divisorOf  map[int]int
+	neighbours map[neighbourhood]int
+	fallback   slot
 }
 
 type refinement struct {
@@ -23,9 +31,12 @@ type refinement struct {
 }
 
 func newBuilder(f *flat.Func) *builder {
-	b := &builder{numbered: map[node]slot{}, defined: make([]slot, f.NumValues()), refined: make([]slot, f.NumValues())}
-	b.nodes = []node{{span: always}}
-	return b
+	n := f.NumValues()
+	return &builder{
+		f: f, nodes: []node{{span: always}}, numbered: make(map[node]slot, 4*n),
+		defined: make([]slot, n), refined: make([]slot, n), steadies: make([]slot, n),
+		divisorOf: map[int]int{}, neighbours: countNeighbours(f),
+	}
 }
 
 func (b *builder) add(n node) slot {
@@ -37,10 +48,21 @@ func (b *builder) add(n node) slot {
 	return s
 }
 
-func (b *builder) fixed(s span) slot { return b.add(node{span: s, wide: true}) }
+func (b *builder) fixed(s span) slot { return b.add(node{span: s, typ: flat.I64}) }
+
+func (b *builder) point(n int64) slot { return b.fixed(span{n, n}) }
+
+func (b *builder) combine(k kind, x, y slot) slot {
+	return b.add(node{kind: k, typ: flat.I64, a: x, b: y})
+}
 
 func (b *builder) operate(op flat.Op, t flat.Type, x, y slot) slot {
-	return b.add(node{kind: operation, op: op, wide: t == flat.I64, a: x, b: y})
+	return b.add(node{kind: operation, op: op, typ: t, from: t, a: x, b: y})
+}
+
+// apply does v's operation on spans for its first and last operands.
+func (b *builder) apply(v *flat.Value, x, y slot) slot {
+	return b.add(node{kind: operation, op: v.Op, typ: v.Type, from: v.Args[0].Type, a: x, b: y})
 }
 
 func tracked(v *flat.Value) bool {
@@ -51,7 +73,7 @@ func tracked(v *flat.Value) bool {
 func (b *builder) unknown(v *flat.Value) slot {
 	switch {
 	case v.Op == flat.Const:
-		return b.fixed(span{v.Int(), v.Int()})
+		return b.point(v.Int())
 	case v.Type == flat.Bool || v.NonNegative():
 		return b.fixed(span{0, int64(v.Max)})
 	case v.Op == flat.Load && v.Signed:
@@ -75,49 +97,55 @@ func (b *builder) recompute(v *flat.Value, depth int) slot {
 		return b.unknown(v)
 	case b.refined[v.ID] != 0:
 		return b.refined[v.ID]
-	case depth == 0 || !v.Op.Pure() || v.Op == flat.Select:
+	case depth == 0 || !v.Op.Pure() || len(v.Args) == 0 || v.Op == flat.Select:
 		return b.defined[v.ID]
 	}
-	return b.add(node{kind: equal, wide: true, a: b.compute(v, depth-1), b: b.defined[v.ID]})
+	return b.combine(equal, b.compute(v, depth-1), b.defined[v.ID])
 }
 
 func (b *builder) compute(v *flat.Value, depth int) slot {
 	if !v.Op.Pure() || len(v.Args) == 0 || !tracked(v.Args[0]) {
-		return b.unknown(v)
+		return b.source(v)
 	}
 	if v.Op == flat.Select {
 		branch := func(yes bool, x *flat.Value) (s slot) {
 			b.scoped(func() { b.assume(v.Args[0], yes); s = b.ifLive(b.here(x)) })
 			return s
 		}
-		return b.add(node{kind: join, wide: true, a: branch(true, v.Args[1]), b: branch(false, v.Args[2])})
+		return b.combine(join, branch(true, v.Args[1]), branch(false, v.Args[2]))
 	}
-	x, y := b.recompute(v.Args[0], depth), slot(0)
+	x := b.recompute(v.Args[0], depth)
+	y := x
 	if len(v.Args) > 1 {
 		y = b.recompute(v.Args[1], depth)
 	}
-	s := b.operate(v.Op, v.Type, x, y)
-	if (v.Op == flat.SLess || v.Op == flat.ULess) && v.Args[0].Type == flat.I64 {
+	s := b.apply(v, x, y)
+	if (v.Op == flat.SLess || v.Op == flat.ULess || v.Op == flat.Sub) && v.Args[0].Type == flat.I64 {
 		s = b.byDifference(v, s, x, y)
 	}
-	return b.add(node{kind: equal, wide: true, a: s, b: b.unknown(v)})
+	if v.Type == flat.Bool || v.NonNegative() {
+		return b.combine(equal, s, b.unknown(v))
+	}
+	return s
 }
 
-// byDifference settles comparisons such as i*n <= (i+1)*n, whose sides overlap.
+// byDifference settles the likes of i*n <= (i+1)*n and (i+1)*n - i*n, whose sides overlap.
 func (b *builder) byDifference(v *flat.Value, outcome, x, y slot) slot {
 	left, right := flat.SumOf(v.Args[0]), flat.SumOf(v.Args[1])
 	difference := left.Plus(-1, right)
 	if len(difference.Terms) >= len(left.Terms)+len(right.Terms) {
 		return outcome
+	} else if v.Op == flat.Sub {
+		return b.combine(equal, outcome, b.sum(difference))
 	}
 	trusted := b.add(node{kind: bounded, a: x, b: y, span: span{0, math.MaxInt64}})
 	return b.add(node{kind: ordered, a: outcome, b: b.sum(difference), c: trusted})
 }
 
 func (b *builder) sum(s flat.Sum) slot {
-	total := b.fixed(span{s.Constant, s.Constant})
+	total := b.point(s.Constant)
 	for _, t := range s.Terms {
-		term := b.operate(flat.Mul, flat.I64, b.recompute(t.X, 0), b.fixed(span{t.K, t.K}))
+		term := b.operate(flat.Mul, flat.I64, b.recompute(t.X, 0), b.point(t.K))
 		if t.Y != nil {
 			term = b.operate(flat.Mul, flat.I64, term, b.recompute(t.Y, 0))
 		}
@@ -126,7 +154,7 @@ func (b *builder) sum(s flat.Sum) slot {
 	return total
 }
 
-func (b *builder) ifLive(s slot) slot { return b.add(node{kind: reached, wide: true, a: s, b: b.live}) }
+func (b *builder) ifLive(s slot) slot { return b.combine(reached, s, b.live) }
 
 // scoped forgets, afterwards, what do assumes.
 func (b *builder) scoped(do func()) {
@@ -142,7 +170,7 @@ func (b *builder) scoped(do func()) {
 func (b *builder) assume(cond *flat.Value, yes bool) {
 	holds := b.here(cond)
 	if !yes {
-		holds = b.operate(flat.Not, flat.Bool, holds, 0)
+		holds = b.operate(flat.Not, flat.Bool, holds, holds)
 	}
 	b.live = b.operate(flat.And, flat.Bool, b.live, holds)
 	b.narrow(cond, yes, lookBack+1)
@@ -173,26 +201,52 @@ func (b *builder) narrow(cond *flat.Value, yes bool, depth int) {
 	for i, v := range cond.Args {
 		if v.Op != flat.Const {
 			b.undo = append(b.undo, refinement{v.ID, b.refined[v.ID]})
-			b.refined[v.ID] = b.add(node{kind: relations[i], op: cond.Op, wide: true, a: sides[i], b: sides[1-i]})
+			b.refined[v.ID] = b.add(node{kind: relations[i], op: cond.Op, typ: flat.I64, a: sides[i], b: sides[1-i]})
 		}
 	}
 }
 
-func (b *builder) ask(v *flat.Value, fact Fact, s slot, within span) {
-	b.questions = append(b.questions, question{v.ID, fact, s, within})
+func (b *builder) ask(v *flat.Value, fact Fact, s slot, within span, w weight) {
+	b.questions = append(b.questions, question{id: v.ID, fact: fact, slot: s, within: within, weight: w})
 }
 
 func (b *builder) askOutcome(v *flat.Value, s slot) {
-	b.ask(v, True, s, always)
-	b.ask(v, False, s, never)
+	b.ask(v, True, s, always, onlyAlways)
+	b.ask(v, False, s, never, onlyAlways)
+}
+
+// weightOfSize is what it is worth to compute v in 32 bits.
+func weightOfSize(v *flat.Value) weight {
+	if v.Op == flat.Param || v.Op.Divides() {
+		return important
+	}
+	return incidental
 }
 
 func (b *builder) askSize(v *flat.Value, s slot) {
 	if v.Type == flat.I64 {
-		b.ask(v, Fits, s, any32)
+		b.ask(v, Fits, s, any32, weightOfSize(v))
 	}
-	if v.Type != flat.Bool {
-		b.ask(v, NonNegative, s, natural)
+	if v.Type == flat.I64 || v.Type == flat.I32 && v.Op == flat.Param {
+		b.ask(v, NonNegative, s, natural, incidental)
+	}
+}
+
+// askOperands is for the operations that are not the same on the low halves of any operands.
+func (b *builder) askOperands(v *flat.Value) {
+	switch v.Op {
+	case flat.SDiv, flat.SRem, flat.UDiv, flat.URem:
+		b.askDivisor(v)
+	case flat.SMin, flat.SMax, flat.UMin, flat.UMax, flat.LShr, flat.AShr, flat.Eq, flat.SLess, flat.ULess, flat.SToF, flat.UToF:
+	default:
+		return
+	}
+	both := b.combine(join, b.here(v.Args[0]), b.here(v.Args[len(v.Args)-1]))
+	if v.Args[0].Type == flat.I64 {
+		b.ask(v, OperandsFit, both, any32, weightOfSize(v))
+	}
+	if v.Type != flat.Bool && v.Op != flat.SMin && v.Op != flat.SMax && v.Op != flat.SToF {
+		b.ask(v, OperandsNonNegative, both, natural, weightOfSize(v))
 	}
 }
 
@@ -201,12 +255,13 @@ func (b *builder) instr(v *flat.Value) {
 	case v.Blocks != nil:
 		b.construct(v)
 	case v.Op == flat.Check:
-		b.askOutcome(v, b.here(v.Args[0]))
+		b.ask(v, True, b.ifLive(b.here(v.Args[0])), always, important)
 		b.assume(v.Args[0], true)
 	case v.Op == flat.Exit:
+		b.defined[v.Target.ID] = b.combine(join, b.defined[v.Target.ID], b.live)
 		for i, r := range v.Target.Results {
 			if tracked(r) {
-				b.defined[r.ID] = b.add(node{kind: join, wide: true, a: b.defined[r.ID], b: b.ifLive(b.here(v.Args[i]))})
+				b.defined[r.ID] = b.combine(join, b.defined[r.ID], b.ifLive(b.here(v.Args[i])))
 			}
 		}
 	case v.Op == flat.Repeat:
@@ -224,15 +279,12 @@ func (b *builder) instr(v *flat.Value) {
 	if b.askSize(v, b.defined[v.ID]); v.Type == flat.Bool {
 		b.askOutcome(v, b.defined[v.ID])
 	}
-	if len(v.Args) > 0 && len(v.Args) < 3 && tracked(v.Args[0]) {
-		both := b.add(node{kind: join, wide: true, a: b.here(v.Args[0]), b: b.here(v.Args[len(v.Args)-1])})
-		b.ask(v, OperandsFit, both, any32)
-		b.ask(v, OperandsNonNegative, both, natural)
-	}
+	b.askOperands(v)
 }
 
 func (b *builder) access(v *flat.Value) {
 	offset := flat.SumOf(v.Args[0])
+	b.askAlignment(v, offset)
 	stride := offset.Stride()
 	if stride <= 0 || stride >= 1<<31 || magnitude(offset.Constant) >= 1<<31 {
 		return
@@ -243,13 +295,17 @@ func (b *builder) access(v *flat.Value) {
 	if stride&(stride-1) == 0 {
 		s = b.here(v.Args[0])
 	}
-	b.ask(v, Fits, s, any32.mul(span{stride, stride}).add(span{offset.Constant, offset.Constant}))
+	b.ask(v, Fits, s, any32.mul(span{stride, stride}).add(span{offset.Constant, offset.Constant}), important)
 }
 
 func (b *builder) construct(c *flat.Value) {
 	if c.Op == flat.If {
 		b.askOutcome(c, b.here(c.Args[0]))
 	}
+	if c.Op == flat.Loop && c.Imm == b.f.Fallback {
+		b.fallback = b.live
+	}
+	b.defined[c.ID] = b.fixed(empty)
 	for _, r := range c.Results {
 		b.defined[r.ID] = b.fixed(empty)
 	}
@@ -273,6 +329,7 @@ func (b *builder) construct(c *flat.Value) {
 			b.askSize(r, b.defined[r.ID])
 		}
 	}
+	b.live = b.defined[c.ID]
 	for i, block := range c.Blocks {
 		if c.Op == flat.If && len(c.Exits) == 1 && c.Exits[0] == block.Last() {
 			b.assume(c.Args[0], i == 0)
@@ -296,7 +353,7 @@ func (b *builder) guess(p *flat.Value) {
 	// Not numbered, because repeat completes it.
 	start := b.here(sources[0])
 	b.defined[p.ID] = slot(len(b.nodes))
-	b.nodes = append(b.nodes, node{kind: direction, wide: p.Type == flat.I64, a: start, c: start})
+	b.nodes = append(b.nodes, node{kind: direction, typ: p.Type, a: start, c: start})
 }
 
 func (b *builder) repeat(v *flat.Value) {
@@ -304,7 +361,7 @@ func (b *builder) repeat(v *flat.Value) {
 		if tracked(p) && p.Type != flat.Bool {
 			guess, next := b.defined[p.ID], b.ifLive(b.here(v.Args[i]))
 			b.nodes[guess].c = next
-			b.askSize(p, b.add(node{kind: join, wide: true, a: b.nodes[guess].a, b: next}))
+			b.askSize(p, b.combine(join, b.nodes[guess].a, next))
 		}
 	}
 }

@@ -88,6 +88,12 @@ func (s span) div(t span) span {
 	return span{min(s.lo/lo, s.lo/hi), max(s.hi/lo, s.hi/hi)}
 }
 
+// rem has the sign of s, and is smaller than t.
+func (s span) rem(t span) span {
+	most := int64(max(magnitude(t.lo), magnitude(t.hi), 1) - 1)
+	return span{max(min(s.lo, 0), -most), min(max(s.hi, 0), most)}
+}
+
 func (s span) shiftRight(count span) span {
 	few, many := min(max(count.lo, 0), 63), min(max(count.hi, 0), 63)
 	return span{min(s.lo>>few, s.lo>>many), max(s.hi>>few, s.hi>>many)}

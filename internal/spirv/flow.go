@@ -113,6 +113,11 @@ func needsBreak(c *flat.Value) bool {
 func (e *emitter) construct(c *flat.Value) {
 	o := &open{end: e.newID(), results: e.variablesFor(c.Results)}
 	e.opens[c] = o
+	if e.Target.Lavapipe() { // see carriesLoad
+		for i, r := range c.Results {
+			e.code.add(spv.OpStore, o.results[i], e.constant(r.Type, 0))
+		}
+	}
 	levels, loop := e.nesting(c)
 	e.depth += levels
 	e.deepest = max(e.deepest, e.depth)
@@ -157,9 +162,27 @@ func (e *emitter) enclose(c *flat.Value, o *open, loop bool) {
 	e.code.add(spv.OpBranch, inside)
 	e.label(inside)
 	e.read(c.Params, o.params)
+	if e.Target.Lavapipe() && c.Op == flat.Loop && (carriesLoad(c) || e.holdsIdleLanes(c)) {
+		e.branchIf(e.do(spv.OpUGreaterThanEqual, e.typeOf(flat.Bool), e.builtIn(spv.BuiltInLocalInvocationId, 0), e.word(uint32(e.GroupItems()))), o.end)
+	}
 	e.contents(c, o)
 	e.label(o.next)
 	e.code.add(spv.OpBranch, head)
+}
+
+// carriesLoad tells whether a value from memory may leave a loop. Where only one exit
+// gives it, lavapipe loses it for the items that leave early, so the loop gets a second.
+func carriesLoad(loop *flat.Value) bool {
+	return loop.Find(func(v *flat.Value) bool { return v.Op == flat.Exit && len(v.Args) > 0 && loop.Within(v.Target) }) != nil &&
+		loop.Find(func(v *flat.Value) bool { return !v.Op.Pure() && v.Type != flat.Void }) != nil
+}
+
+// holdsIdleLanes tells whether lanes beyond the group's last item may go round a loop
+// after the items have left. On lavapipe they would then wait at a barrier for ever, and
+// the items beside them too, so they take that second exit.
+func (e *emitter) holdsIdleLanes(loop *flat.Value) bool {
+	const mostLanes = 16
+	return e.GroupItems()%mostLanes != 0 && loop.Find(func(v *flat.Value) bool { return v.Op == flat.Barrier }) != nil
 }
 
 func (e *emitter) contents(c *flat.Value, o *open) {

@@ -48,7 +48,12 @@ type place struct {
 }
 
 func (e *emitter) locate(v *flat.Value, t flat.Type) place {
-	p := place{typ: e.integer(v.Size), scope: spv.ScopeDevice}
+	p := place{scope: spv.ScopeDevice}
+	if t.Wide() {
+		p.typ = e.typeOf(t)
+	} else {
+		p.typ = e.integer(v.Size)
+	}
 	var flags uint32
 	if e.shares && e.Target.MemoryModel {
 		flags = spv.MemoryAccessNonPrivatePointer
@@ -79,11 +84,24 @@ func (e *emitter) locate(v *flat.Value, t flat.Type) place {
 		p.pointer = e.do(spv.OpConvertUToPtr, e.pointerTo(spv.StorageClassPhysicalStorageBuffer, p.typ), e.operand(v.Args[0]))
 		return p
 	}
-	if e.arrays[v.Root] == 0 {
-		e.arrays[v.Root] = e.variable(class, e.global(spv.OpTypeArray, 0, p.typ, e.word(uint32(v.Root.Type.Len))))
-	}
-	p.pointer = e.do(spv.OpAccessChain, e.pointerTo(class, p.typ), e.arrays[v.Root], e.operand(v.Args[0]))
+	p.pointer = e.element(v, class, p.typ)
 	return p
+}
+
+// element points into a shared or local array. One that has wide accesses is made of vectors.
+func (e *emitter) element(v *flat.Value, class uint32, typ id) id {
+	elem, n, indexes := typ, v.Root.Type.Len, []id{e.operand(v.Args[0])}
+	if e.vectored[v.Root] {
+		word := e.typeOf(flat.I32)
+		elem, n = e.typeOf(flat.Quad), (n+3)/4
+		if indexes = []id{e.do(spv.OpShiftRightLogical, word, indexes[0], e.word(2))}; !v.Wide() {
+			indexes = append(indexes, e.do(spv.OpBitwiseAnd, word, e.operand(v.Args[0]), e.word(3)))
+		}
+	}
+	if e.arrays[v.Root] == 0 {
+		e.arrays[v.Root] = e.variable(class, e.global(spv.OpTypeArray, 0, elem, e.word(uint32(n))))
+	}
+	return e.do(spv.OpAccessChain, e.pointerTo(class, typ), append([]id{e.arrays[v.Root]}, indexes...)...)
 }
 
 // convert changes between a value's type and the one that it is stored as.
@@ -100,11 +118,14 @@ func (e *emitter) convert(v *flat.Value, x, from, to id) id {
 }
 
 func (e *emitter) access(v *flat.Value) id {
-	t := v.Type
-	if t == flat.Void {
+	t, args := v.Type, e.operands(v.Args[1:])
+	if v.Op == flat.Store && v.Wide() {
+		t = flat.WideType(v.Size)
+		args = []id{e.do(spv.OpCompositeConstruct, e.typeOf(t), args...)}
+	} else if t == flat.Void {
 		t = v.Args[1].Type
 	}
-	p, typ, args := e.locate(v, t), e.typeOf(t), e.operands(v.Args[1:])
+	p, typ := e.locate(v, t), e.typeOf(t)
 	switch v.Op {
 	case flat.Load:
 		return e.convert(v, e.do(spv.OpLoad, p.typ, append([]id{p.pointer}, p.operands...)...), p.typ, typ)

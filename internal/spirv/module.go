@@ -46,6 +46,7 @@ type emitter struct {
 	interned map[string]id
 	values   []id // by ID
 	arrays   map[*flat.Root]id
+	vectored map[*flat.Root]bool
 	// shares means that items may read each other's writes to buffers.
 	shares bool
 	// volatile accesses stand in for fences on lavapipe, which takes a fence for a
@@ -59,6 +60,12 @@ func Emit(f *flat.Func) ([]byte, error) {
 	e := &emitter{Func: f, interned: map[string]id{}, values: make([]id, f.NumValues()), arrays: map[*flat.Root]id{}}
 	e.shares = f.Body.Find(func(v *flat.Value) bool { return v.Op.WholeGroup() || v.Op == flat.Fence }) != nil
 	e.volatile = f.Target.Lavapipe() && f.Body.Find(func(v *flat.Value) bool { return v.Op == flat.Fence }) != nil
+	e.vectored = map[*flat.Root]bool{}
+	f.Body.Walk(func(v *flat.Value) {
+		if v.Op.Accesses() && v.Wide() {
+			e.vectored[v.Root] = true
+		}
+	})
 	e.require(spv.CapabilityShader, "")
 	e.require(spv.CapabilityPhysicalStorageBufferAddresses, "SPV_KHR_physical_storage_buffer")
 	e.glsl = e.newID()
@@ -171,6 +178,8 @@ func (e *emitter) typeOf(t flat.Type) id {
 		return e.global(spv.OpTypeVoid, 0)
 	case flat.Bool:
 		return e.global(spv.OpTypeBool, 0)
+	case flat.Pair, flat.Quad:
+		return e.vector(uint32(t.Size() / 4))
 	case flat.F32:
 		return e.global(spv.OpTypeFloat, 0, 32)
 	case flat.F64:
@@ -198,6 +207,8 @@ func (e *emitter) pointerTo(class uint32, typ id) id {
 
 func (e *emitter) constant(t flat.Type, bits uint64) id {
 	switch {
+	case t.Wide():
+		return e.global(spv.OpConstantNull, e.typeOf(t))
 	case t == flat.Bool && bits != 0:
 		return e.global(spv.OpConstantTrue, e.typeOf(t))
 	case t == flat.Bool:

@@ -57,6 +57,11 @@ func (e *emitter) operation(v *flat.Value, typ id, args []id) id {
 		return e.builtIn(spv.BuiltInLocalInvocationId, 0)
 	case flat.GroupID:
 		return e.builtIn(spv.BuiltInWorkgroupId, uint32(v.Imm))
+	case flat.MulHigh:
+		halves := e.do(spv.OpUMulExtended, e.global(spv.OpTypeStruct, 0, typ, typ), args...)
+		return e.do(spv.OpCompositeExtract, typ, halves, 1)
+	case flat.Part:
+		return e.do(spv.OpCompositeExtract, typ, args[0], uint32(v.Imm))
 	case flat.BitLen:
 		return e.do(spv.OpIAdd, typ, e.do(spv.OpExtInst, typ, e.glsl, spv.GLSLFindUMsb, args[0]), e.word(1))
 	case flat.Barrier:

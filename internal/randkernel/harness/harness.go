@@ -7,10 +7,14 @@ import (
 	"fmt"
 	"io/fs"
 	"math/rand/v2"
+	"strings"
 	"testing"
 
 	"github.com/weft-gpu/weft"
 	"github.com/weft-gpu/weft/internal/codecheck"
+	"github.com/weft-gpu/weft/internal/flat"
+	"github.com/weft-gpu/weft/internal/kernel"
+	"github.com/weft-gpu/weft/internal/opt"
 	"github.com/weft-gpu/weft/internal/testdev"
 )
 
@@ -87,7 +91,30 @@ func (c *Case) test(t *testing.T, native *weft.Device) {
 				t.Fatal(err)
 			}
 		}
+		defer kernel.Forced.Store(nil)
+		for _, trial := range c.trials() {
+			kernel.Forced.Store(&trial)
+			if err := c.compare(dev, native, everyone); err != nil {
+				t.Fatalf("compiled as %+v: %v", trial, err)
+			}
+		}
 	})
+}
+
+// trials has a program compiled with no optional pass, with all but one, and in a random shape.
+func (c *Case) trials() []kernel.Trial {
+	var optional []string
+	for _, pass := range opt.Passes {
+		if pass.Optional {
+			optional = append(optional, pass.Name)
+		}
+	}
+	r := rand.New(rand.NewPCG(c.Seed, 2))
+	shape := flat.Shape{Axis: r.IntN(len(c.Size)), Factor: 2 << r.IntN(2), Spread: r.IntN(3) == 0}
+	if shape.Spread || r.IntN(2) == 0 {
+		shape.Group = [3]int{1 + r.IntN(4), 1, 1}
+	}
+	return []kernel.Trial{{Skip: strings.Join(optional, " ")}, {Skip: optional[r.IntN(len(optional))]}, {Shape: shape}}
 }
 
 func (c *Case) compare(dev, native *weft.Device, only int) error {

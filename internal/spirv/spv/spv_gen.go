@@ -82,9 +82,11 @@ const (
 	OpBranch                                 = 249
 	OpBranchConditional                      = 250
 	OpCapability                             = 17
+	OpCompositeConstruct                     = 80
 	OpCompositeExtract                       = 81
 	OpConstant                               = 43
 	OpConstantFalse                          = 42
+	OpConstantNull                           = 46
 	OpConstantTrue                           = 41
 	OpControlBarrier                         = 224
 	OpConvertFToS                            = 110
@@ -149,8 +151,10 @@ const (
 	OpTypeVoid                               = 19
 	OpUConvert                               = 113
 	OpUDiv                                   = 134
+	OpUGreaterThanEqual                      = 174
 	OpULessThan                              = 176
 	OpUMod                                   = 137
+	OpUMulExtended                           = 151
 	OpVariable                               = 59
 	OpVectorShuffle                          = 79
 	ScopeDevice                              = 1
@@ -243,9 +247,11 @@ var spellings = map[key]Spelling{
 	{"Op", OpBranch}:                                            {"OpBranch", "IdRef"},
 	{"Op", OpBranchConditional}:                                 {"OpBranchConditional", "IdRef IdRef IdRef LiteralInteger"},
 	{"Op", OpCapability}:                                        {"OpCapability", "Capability"},
+	{"Op", OpCompositeConstruct}:                                {"OpCompositeConstruct", "IdResultType IdResult IdRef"},
 	{"Op", OpCompositeExtract}:                                  {"OpCompositeExtract", "IdResultType IdResult IdRef LiteralInteger"},
 	{"Op", OpConstant}:                                          {"OpConstant", "IdResultType IdResult LiteralContextDependentNumber"},
 	{"Op", OpConstantFalse}:                                     {"OpConstantFalse", "IdResultType IdResult"},
+	{"Op", OpConstantNull}:                                      {"OpConstantNull", "IdResultType IdResult"},
 	{"Op", OpConstantTrue}:                                      {"OpConstantTrue", "IdResultType IdResult"},
 	{"Op", OpControlBarrier}:                                    {"OpControlBarrier", "IdScope IdScope IdMemorySemantics"},
 	{"Op", OpConvertFToS}:                                       {"OpConvertFToS", "IdResultType IdResult IdRef"},
@@ -310,8 +316,10 @@ var spellings = map[key]Spelling{
 	{"Op", OpTypeVoid}:                                          {"OpTypeVoid", "IdResult"},
 	{"Op", OpUConvert}:                                          {"OpUConvert", "IdResultType IdResult IdRef"},
 	{"Op", OpUDiv}:                                              {"OpUDiv", "IdResultType IdResult IdRef IdRef"},
+	{"Op", OpUGreaterThanEqual}:                                 {"OpUGreaterThanEqual", "IdResultType IdResult IdRef IdRef"},
 	{"Op", OpULessThan}:                                         {"OpULessThan", "IdResultType IdResult IdRef IdRef"},
 	{"Op", OpUMod}:                                              {"OpUMod", "IdResultType IdResult IdRef IdRef"},
+	{"Op", OpUMulExtended}:                                      {"OpUMulExtended", "IdResultType IdResult IdRef IdRef"},
 	{"Op", OpVariable}:                                          {"OpVariable", "IdResultType IdResult StorageClass IdRef"},
 	{"Op", OpVectorShuffle}:                                     {"OpVectorShuffle", "IdResultType IdResult IdRef IdRef LiteralInteger"},
 	{"Scope", ScopeDevice}:                                      {"Device", ""},

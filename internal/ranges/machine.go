@@ -12,22 +12,25 @@ type slot int32
 
 // node computes a span from those of earlier nodes.
 type node struct {
-	kind    kind
-	op      flat.Op
-	wide    bool // an I64
-	a, b, c slot
-	span    span // of a fixed node
+	kind      kind
+	op        flat.Op
+	typ, from flat.Type // of the result, and of an operation's operands
+	a, b, c   slot
+	input     int32
+	span      span // of a fixed node
 }
 
 type kind uint8
 
 const (
-	fixed     kind = iota
-	operation      // op, on a and b
-	join           // a or b
-	reached        // a, or empty unless b can be true
-	ordered        // a comparison a, settled by the sign of b if that can be trusted, which c says
-	bounded        // whether a and b are both within span
+	fixed         kind = iota
+	given              // an input, or span if there are none
+	operation          // op, on a and b
+	join               // a or b
+	reached            // a, or empty unless b can be true
+	ordered            // a comparison a, settled by the sign of b if that can be trusted, which c says
+	bounded            // whether a and b are both within span
+	trailingZeros      // a's, if it has one value
 
 	// a, given its relation to b. With op ULess, that is unsigned.
 	less
@@ -44,34 +47,111 @@ const (
 )
 
 func (n *node) all() span {
-	if n.wide {
+	if n.typ == flat.I64 {
 		return any64
 	}
 	return any32
 }
 
+// machine is a list of nodes, with room to compute them.
+type machine struct {
+	nodes   []node
+	spans   []span
+	dropped []bool
+}
+
 // run computes every node. A guess that turns out wrong is dropped, and all done again.
-func run(nodes []node, spans []span, dropped []bool) {
-	clear(dropped)
+// The last round replaces each guess by what its loop was found to give it.
+func (m *machine) run(inputs []int64) []span {
+	if len(m.spans) != len(m.nodes) {
+		m.spans, m.dropped = make([]span, len(m.nodes)), make([]bool, len(m.nodes))
+	}
+	clear(m.dropped)
+	loops := false
 	for again := true; again; {
-		for i := range nodes {
-			n := &nodes[i]
-			if spans[i] = n.compute(spans[n.a], spans[n.b], spans[n.c]); dropped[i] || !spans[i].within(n.all()) {
-				spans[i] = n.all()
+		m.round(inputs, false)
+		again = false
+		for i := range m.nodes {
+			if n := &m.nodes[i]; n.kind >= rising {
+				if loops = true; !m.spans[n.c].within(m.spans[i]) && !m.dropped[i] {
+					m.dropped[i], again = true, true
+				}
 			}
 		}
-		again = false
-		for i := range nodes {
-			if n := &nodes[i]; n.kind >= rising && !spans[n.c].within(spans[i]) {
-				dropped[i], again = true, true
-			}
+	}
+	if loops {
+		m.round(inputs, true)
+	}
+	return m.spans
+}
+
+func (m *machine) round(inputs []int64, last bool) {
+	spans := m.spans
+	for i := range m.nodes {
+		var s span
+		n := &m.nodes[i]
+		switch {
+		case n.kind == given && len(inputs) > 0:
+			s = span{inputs[n.input], inputs[n.input]}
+		case n.kind >= rising && last:
+			s = spans[n.a].join(spans[n.c])
+		case m.dropped[i]:
+			s = any64
+		default:
+			s = n.compute(spans[n.a], spans[n.b], spans[n.c])
+		}
+		if spans[i] = s; !s.within(n.all()) {
+			spans[i] = n.all()
 		}
 	}
 }
 
+// varying marks the nodes that depend on inputs.
+func (m *machine) varying() []bool {
+	varies := make([]bool, len(m.nodes))
+	for range 2 { // as a guess looks forwards
+		for i, n := range m.nodes {
+			varies[i] = n.kind == given || varies[n.a] || varies[n.b] || varies[n.c]
+		}
+	}
+	return varies
+}
+
+// keep drops the nodes that some slots do not depend on, and renumbers those.
+func (m *machine) keep(wanted []*slot) {
+	needed := make([]bool, len(m.nodes))
+	var need func(s slot)
+	need = func(s slot) {
+		if n := &m.nodes[s]; !needed[s] {
+			needed[s] = true
+			need(n.a)
+			need(n.b)
+			need(n.c)
+		}
+	}
+	for _, s := range wanted {
+		need(*s)
+	}
+	var kept []node
+	moved := make([]slot, len(m.nodes))
+	for i, n := range m.nodes {
+		if needed[i] {
+			moved[i], kept = slot(len(kept)), append(kept, n)
+		}
+	}
+	for i := range kept {
+		n := &kept[i]
+		n.a, n.b, n.c = moved[n.a], moved[n.b], moved[n.c]
+	}
+	for _, s := range wanted {
+		*s = moved[*s]
+	}
+	*m = machine{nodes: kept}
+}
+
 func (n *node) compute(a, b, c span) span {
 	switch {
-	case n.kind == fixed:
+	case n.kind <= given:
 		return n.span
 	case n.kind == join:
 		return a.join(b)
@@ -95,6 +175,12 @@ func (n *node) compute(a, b, c span) span {
 			return always
 		}
 		return maybe
+	case trailingZeros:
+		if a.lo != a.hi {
+			return never
+		}
+		zeros := int64(bits.TrailingZeros64(uint64(a.lo)))
+		return span{zeros, zeros}
 	case less, atMost:
 		if !unsigned {
 			return a.below(b, gap(n.kind == less))
@@ -127,6 +213,11 @@ func gap(strict bool) int64 {
 }
 
 func (n *node) operate(a, b span) span {
+	if a.lo == a.hi && b.lo == b.hi {
+		if exact, ok := flat.Evaluate(n.op, n.typ, n.from, a.lo, b.lo); ok {
+			return span{exact, exact}
+		}
+	}
 	switch n.op {
 	case flat.Add:
 		return a.add(b)
@@ -136,6 +227,8 @@ func (n *node) operate(a, b span) span {
 		return a.mul(b)
 	case flat.SDiv:
 		return a.div(b)
+	case flat.SRem:
+		return a.rem(b)
 	case flat.AShr:
 		return a.shiftRight(b)
 	case flat.SMin:
@@ -151,8 +244,6 @@ func (n *node) operate(a, b span) span {
 	case flat.Eq:
 		if a.meet(b).empty() {
 			return never
-		} else if a == b && a.lo == a.hi {
-			return always
 		}
 		return maybe
 	}
@@ -175,7 +266,6 @@ func (n *node) operate(a, b span) span {
 }
 
 func (n *node) operateOnNaturals(a, b span) span {
-	points := a.lo == a.hi && b.lo == b.hi
 	switch n.op {
 	case flat.ULess:
 		return a.less(b)
@@ -186,9 +276,6 @@ func (n *node) operateOnNaturals(a, b span) span {
 	case flat.LShr:
 		return a.shiftRight(b)
 	case flat.URem:
-		if points && b.lo > 0 {
-			return span{a.lo % b.lo, a.lo % b.lo}
-		}
 		return span{0, min(a.hi, max(b.hi-1, 0))}
 	case flat.Shl:
 		if b.hi < 63 {
@@ -199,9 +286,6 @@ func (n *node) operateOnNaturals(a, b span) span {
 	case flat.UMax:
 		return span{max(a.lo, b.lo), max(a.hi, b.hi)}
 	case flat.And:
-		if points {
-			return span{a.lo & b.lo, a.lo & b.lo}
-		}
 		return span{0, min(a.hi, b.hi)}
 	case flat.Or:
 		return span{max(a.lo, b.lo), 1<<bits.Len64(uint64(a.hi|b.hi)) - 1}

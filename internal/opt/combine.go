@@ -1,0 +1,226 @@
+package opt
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/weft-gpu/weft/internal/abi"
+	"github.com/weft-gpu/weft/internal/flat"
+)
+
+// widest is the most bytes that one access moves.
+const widest = 16
+
+// member is an access at a constant distance from the others of its run.
+type member struct {
+	*flat.Value
+	at int64
+}
+
+func (m member) end() int64 { return m.at + int64(m.Size) }
+
+func (m member) overlaps(n member) bool { return m.at < n.end() && n.at < m.end() }
+
+// run is accesses to one root that can all happen at once: its loads where the first
+// of them is, or its stores where the last is.
+type run struct {
+	root    *flat.Root
+	key     string // of their offsets' Sum
+	members []member
+	written []member // of loads: what they cannot move before
+}
+
+type combiner struct {
+	*flat.Rewriter
+	f             *flat.Func
+	loads, stores []*run // those that are still open
+	runs          map[*flat.Value]*run
+	forwarded     map[*flat.Value]*flat.Value // a load's value, where it has just been stored
+}
+
+// combineAccesses makes wide accesses of neighbouring ones, and drops loads of what is known.
+func combineAccesses(f *flat.Func) {
+	c := &combiner{f: f, runs: map[*flat.Value]*run{}, forwarded: map[*flat.Value]*flat.Value{}}
+	f.Link()
+	eachBlock(f, func(instrs []*flat.Value) {
+		for _, v := range instrs {
+			c.plan(v)
+		}
+	})
+	if len(c.runs)+len(c.forwarded) == 0 {
+		return
+	}
+	flat.Rewrite(f, func(r *flat.Rewriter, v *flat.Value) *flat.Value {
+		c.Rewriter = r
+		run := c.runs[v]
+		switch {
+		case c.forwarded[v] != nil:
+			return r.Convert(flat.Bitcast, v.Type, r.Get(c.forwarded[v]))
+		case run == nil:
+			return nil
+		case v.Op == flat.Load && v == run.members[0].Value, v.Op == flat.Store && v == run.members[len(run.members)-1].Value:
+			c.emit(run, run.members[slices.IndexFunc(run.members, func(m member) bool { return m.Value == v })])
+		}
+		return flat.Done
+	})
+	prune(f)
+}
+
+// inert tells whether accesses can move across v, which is not one itself.
+func inert(v *flat.Value) bool {
+	return v.Find(func(inner *flat.Value) bool {
+		return inner.Op.Effect() || inner.Op == flat.Load && !inner.Root.ReadOnly() ||
+			inner.Op.Ends() && (inner.Target == nil || !inner.Target.Within(v))
+	}) == nil
+}
+
+func mayAlias(f *flat.Func, a, b *flat.Root) bool {
+	return a == b || !f.Apart && a.Space == flat.Buffer && b.Space == flat.Buffer
+}
+
+func (c *combiner) plan(v *flat.Value) {
+	if v.Op != flat.Load && v.Op != flat.Store {
+		if !v.Op.Pure() && !inert(v) {
+			c.loads, c.stores = nil, nil
+		}
+		return
+	} else if v.Root.Space != flat.Buffer && v.Root.Space != flat.Shared {
+		return
+	}
+	sum := flat.SumOf(v.Args[0])
+	m, key := member{v, sum.Constant}, sum.Key()
+	akin := func(r *run) bool { return r.root == v.Root && r.key == key }
+	var pending []member
+	if i := slices.IndexFunc(c.stores, akin); i >= 0 {
+		pending = c.stores[i].members
+	}
+	if i := slices.IndexFunc(pending, m.overlaps); i >= 0 && v.Op == flat.Load && v.Size >= 4 && pending[i].at == m.at && pending[i].Size == v.Size {
+		c.forwarded[v] = pending[i].Args[1]
+		return
+	}
+	stranger := func(r *run) bool { return !akin(r) && mayAlias(c.f, r.root, v.Root) }
+	c.stores = slices.DeleteFunc(c.stores, func(r *run) bool { return stranger(r) || akin(r) && slices.ContainsFunc(r.members, m.overlaps) })
+	if v.Op == flat.Store {
+		c.loads = slices.DeleteFunc(c.loads, stranger)
+		if i := slices.IndexFunc(c.loads, akin); i >= 0 {
+			c.loads[i].written = append(c.loads[i].written, m)
+		}
+		c.join(&c.stores, akin, &run{root: v.Root, key: key}, m)
+		return
+	}
+	c.loads = slices.DeleteFunc(c.loads, func(r *run) bool { return akin(r) && slices.ContainsFunc(r.written, m.overlaps) })
+	c.join(&c.loads, akin, &run{root: v.Root, key: key, written: slices.Clone(pending)}, m)
+}
+
+// maxRun bounds how far accesses move, since what they carry takes registers meanwhile.
+const maxRun = 128
+
+// join adds m to the open run that is akin to it, or else to fresh.
+func (c *combiner) join(open *[]*run, akin func(*run) bool, fresh *run, m member) {
+	*open = slices.DeleteFunc(*open, func(r *run) bool { return akin(r) && len(r.members) == maxRun })
+	i := slices.IndexFunc(*open, akin)
+	if i < 0 {
+		i, *open = len(*open), append(*open, fresh)
+	}
+	r := (*open)[i]
+	if r.members = append(r.members, m); len(r.members) > 1 {
+		c.runs[r.members[0].Value], c.runs[m.Value] = r, r
+	}
+}
+
+// emit does all of a run's accesses at the place of one of them.
+func (c *combiner) emit(r *run, here member) {
+	rest := slices.SortedStableFunc(slices.Values(r.members), func(a, b member) int { return cmp.Compare(a.at, b.at) })
+	for len(rest) > 0 {
+		first := rest[0]
+		n, size := c.chunk(rest)
+		p, _ := c.Operands(here.Value)
+		p, attr := c.Advance(p, int(first.at-here.at)), first.Attr
+		switch {
+		case size > first.Size:
+			attr.Size, attr.Signed = size, false
+			c.emitWide(p, attr, rest[:n])
+		case first.Op == flat.Store:
+			c.Access(flat.Store, flat.Void, attr, p, c.Get(first.Args[1]))
+		default:
+			loaded := c.Access(flat.Load, first.Type, attr, p)
+			for _, m := range rest[:n] {
+				c.Set(m.Value, loaded)
+			}
+		}
+		rest = rest[n:]
+	}
+}
+
+// chunk returns how many of the first members one access can serve, and its size.
+//
+// A load may take bytes that nobody wants, since an aligned access lies within one
+// allocation if its first byte does.
+func (c *combiner) chunk(members []member) (n, size int) {
+	first := members[0]
+	for size = widest; size >= 4 && size > first.Size; size /= 2 {
+		covered := 0
+		for n = 0; n < len(members) && members[n].end() <= first.at+int64(size); n++ {
+			covered += members[n].Size
+		}
+		if int(first.Align) >= size && int(first.Phase)%size == 0 && c.canWiden(first.Root, size) &&
+			members[n-1].end() > first.at+int64(size/2) && (first.Op == flat.Load || covered == size) {
+			return n, size
+		}
+	}
+	for n = 1; n < len(members) && members[n].at == first.at && members[n].Type == first.Type && members[n].Attr == first.Attr; {
+		n++
+	}
+	return n, first.Size
+}
+
+func (c *combiner) canWiden(root *flat.Root, size int) bool {
+	return root.Space == flat.Buffer || soleSize(root.Type) != 0 && (c.Target.Format == abi.PTX || soleSize(root.Type) == 4 && size == widest)
+}
+
+func (c *combiner) emitWide(p flat.Pointer, attr flat.Attr, members []member) {
+	start, words := members[0].at, make([]*flat.Value, attr.Size/4)
+	if members[0].Op == flat.Store {
+		for _, m := range members {
+			c.insert(words[(m.at-start)/4:], int(m.at-start)%4, m)
+		}
+		c.Access(flat.Store, flat.Void, attr, p, words...)
+		return
+	}
+	if len(words) == 1 {
+		words[0] = c.Access(flat.Load, flat.I32, attr, p)
+	} else {
+		whole := c.Access(flat.Load, flat.WideType(attr.Size), attr, p)
+		for i := range words {
+			words[i] = c.Pure(flat.Part, flat.I32, flat.Attr{Imm: uint64(i)}, whole)
+		}
+	}
+	for _, m := range members {
+		word := words[(m.at-start)/4:]
+		if m.Size == 8 {
+			c.Set(m.Value, c.FromBits(m.Type, c.Join(word[0], word[1])))
+		} else {
+			c.Set(m.Value, c.FromBits(m.Type, extract(c.Builder, word[0], int(m.at-start)%4, m.Attr)))
+		}
+	}
+}
+
+// insert puts what a store stores into words, starting at a byte of the first.
+func (c *combiner) insert(words []*flat.Value, at int, store member) {
+	switch bits := c.ToBits(c.Get(store.Args[1])); {
+	case store.Size == 8:
+		words[0], words[1] = c.Halves(bits)
+	case at == 0:
+		words[0] = c.With(flat.And, bits, 1<<(8*store.Size)-1)
+	default:
+		words[0] = c.Op(flat.Or, words[0], c.With(flat.Shl, c.With(flat.And, bits, 1<<(8*store.Size)-1), 8*at))
+	}
+}
+
+// extract returns what a load of up to four bytes finds at a byte of a word.
+func extract(b *flat.Builder, word *flat.Value, at int, load flat.Attr) *flat.Value {
+	if load.Signed {
+		return b.With(flat.AShr, b.With(flat.Shl, word, 32-8*(at+load.Size)), 32-8*load.Size)
+	}
+	return b.With(flat.And, b.With(flat.LShr, word, 8*at), 1<<(8*load.Size)-1)
+}

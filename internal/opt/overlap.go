@@ -1,0 +1,169 @@
+package opt
+
+import (
+	"slices"
+
+	"github.com/weft-gpu/weft/internal/abi"
+	"github.com/weft-gpu/weft/internal/flat"
+)
+
+// This file lets loads overlap. A driver's compiler moves none across a store, since
+// it does not know which buffers are apart, nor across the branch of a check.
+
+// maxHoisted bounds the registers that early loads take.
+const maxHoisted = 16
+
+// eachBlock visits every list of instructions.
+func eachBlock(f *flat.Func, visit func(instrs []*flat.Value)) {
+	f.Body.Walk(func(v *flat.Value) {
+		for _, b := range v.Blocks {
+			visit(b.Instrs)
+		}
+	})
+}
+
+// hoistLoads moves loads of buffers that the launch does not write before the stores above them.
+func hoistLoads(f *flat.Func) {
+	if !f.Apart {
+		return
+	}
+	f.Link()
+	before, moved := map[*flat.Value][]*flat.Value{}, map[*flat.Value]bool{}
+	eachBlock(f, func(instrs []*flat.Value) {
+		var store *flat.Value
+		var early []*flat.Value // what can be computed before it
+		stuck, loads := map[*flat.Value]bool{}, 0
+		for _, v := range instrs {
+			free := store != nil && !slices.ContainsFunc(v.Args, func(a *flat.Value) bool { return stuck[a] || stuck[a.Target] })
+			switch {
+			case v.Op == flat.Store && (store == nil || loads == maxHoisted):
+				store, early, loads = v, nil, 0
+				clear(stuck)
+			case free && v.Op.Pure():
+				early = append(early, v)
+			case free && v.Op == flat.Load && v.Root.Space == flat.Buffer && !f.Params[v.Root.Param].Writes && loads < maxHoisted:
+				before[store], moved[v], early, loads = append(append(before[store], early...), v), true, nil, loads+1
+			case v.Op.Pure() || v.Op == flat.Load || v.Op == flat.Store || inert(v):
+				stuck[v] = true
+			default:
+				store = nil
+			}
+		}
+	})
+	if len(moved) == 0 {
+		return
+	}
+	flat.Rewrite(f, func(r *flat.Rewriter, v *flat.Value) *flat.Value {
+		for _, early := range before[v] {
+			r.Set(early, r.Copy(early))
+		}
+		if moved[v] {
+			return flat.Done
+		}
+		return nil
+	})
+}
+
+// deferChecks gives the checks in a stretch without effects one branch, at its end.
+// Meanwhile, a load that a failed check would have stopped gives zero.
+func deferChecks(f *flat.Func) {
+	deferred, ends := map[*flat.Value]bool{}, map[*flat.Value]bool{}
+	eachBlock(f, func(instrs []*flat.Value) {
+		start, lastCheck, loads, worthwhile := -1, 0, 0, false
+		for i, v := range instrs {
+			switch {
+			case v.Op == flat.Check && v.Site != followSite:
+				if start < 0 {
+					start, loads, worthwhile = i, 0, false
+				}
+				lastCheck, worthwhile = i, loads > 0
+			case v.Op == flat.Load && v.Root.Space == flat.Buffer:
+				loads++
+			case v.Op == flat.Load && (v.Root.Space != flat.Argument || v.Args[0].Op == flat.Const), v.Op.Pure() && !v.Op.Divides():
+			default:
+				if start >= 0 && worthwhile && slices.ContainsFunc(instrs[lastCheck:i], isBufferLoad) {
+					for _, inner := range instrs[start:lastCheck] {
+						deferred[inner] = true
+					}
+					deferred[instrs[lastCheck]], ends[instrs[lastCheck]] = true, true
+				}
+				start = -1
+			}
+		}
+	})
+	if len(ends) == 0 {
+		return
+	}
+	var pending []*flat.Value
+	flat.Rewrite(f, func(r *flat.Rewriter, v *flat.Value) *flat.Value {
+		switch {
+		case !deferred[v] || v.Op.Pure():
+			return nil
+		case v.Op == flat.Load:
+			return loadIf(r, safeToLoad(r, v, pending), v)
+		}
+		if pending = append(pending, v); ends[v] {
+			settle(r, pending)
+			pending = nil
+		}
+		return flat.Done
+	})
+}
+
+func isBufferLoad(v *flat.Value) bool { return v.Op == flat.Load && v.Root.Space == flat.Buffer }
+
+// settle reports the first of some checks that fails.
+func settle(r *flat.Rewriter, checks []*flat.Value) {
+	all := r.Truth(true)
+	for _, check := range checks {
+		all = r.Op(flat.And, all, r.Get(check.Args[0]))
+	}
+	r.When(r.Op(flat.Not, all), func() {
+		for _, check := range checks {
+			r.Here = check.Where
+			r.Copy(check)
+		}
+		r.Do(flat.Unreachable, flat.Void)
+	})
+}
+
+// safeToLoad is inBounds, by way of the load's own check if that is among some.
+func safeToLoad(r *flat.Rewriter, load *flat.Value, checks []*flat.Value) *flat.Value {
+	offset := flat.SumOf(load.Args[0])
+	if size := int64(load.Root.Type.Size); isBufferLoad(load) && size > 0 && offset.Constant >= 0 && offset.Constant < 1<<31 && len(offset.Terms) == 1 {
+		if t := offset.Terms[0]; t.K == size && t.Y == nil && (t.X.Op == flat.SExt || t.X.Op == flat.ZExt && t.X.Args[0].NonNegative()) {
+			for _, check := range slices.Backward(checks) {
+				if checksIndex(check.Args[0], load.Root, t.X.Args[0], offset.Constant/size) {
+					return r.Get(check.Args[0])
+				}
+			}
+		}
+	}
+	return inBounds(r, load)
+}
+
+// checksIndex tells whether cond is i+plus < len(buffer), in 32 bits.
+func checksIndex(cond *flat.Value, buffer *flat.Root, i *flat.Value, plus int64) bool {
+	if cond.Op != flat.ULess || cond.Args[1].Op != flat.Narrow {
+		return false
+	}
+	x, c := cond.Args[0].SplitConstant()
+	length := cond.Args[1].Args[0]
+	return x == i && c == plus && length.Op == flat.Arg && length.Input == abi.Input{Source: abi.ParamLen, Index: buffer.Param}
+}
+
+// inBounds tells whether a load starts within its root.
+func inBounds(r *flat.Rewriter, load *flat.Value) *flat.Value {
+	size := r.Int(flat.I64, load.Root.Type.Size)
+	if load.Root.Space == flat.Buffer {
+		size = r.Op(flat.Mul, size, r.Arg(flat.I64, abi.ParamLen, load.Root.Param))
+	}
+	return r.Op(flat.ULess, r.Get(load.Args[0]), size)
+}
+
+// loadIf copies a load that gives zero unless ok.
+func loadIf(r *flat.Rewriter, ok, load *flat.Value) *flat.Value {
+	return r.If(ok,
+		func(self *flat.Value) { r.Exit(self, r.Copy(load)) },
+		func(self *flat.Value) { r.Exit(self, r.Const(load.Type, 0)) })[0]
+}
