@@ -13,6 +13,14 @@ var rows = []row{
 	{name: "nbody", unit: "GFLOP/s", size: 65_536, small: 2 * tileSize, pose: nbodyProblem(nbodyTiledOp)},
 	{name: "nbody-plain", unit: "GFLOP/s", size: 65_536, small: 500, pose: nbodyProblem(nbodyPlainOp)},
 	{name: "nbody-exact", unit: "GFLOP/s", size: 65_536, small: 500, pose: nbodyProblem(nbodyExactOp)},
+	{name: "stencil", unit: "GB/s", size: 1 << 26, small: 40_000, pose: stencilProblem},
+	{name: "blur", unit: "Gpixel/s", size: 1 << 24, small: 40_000, pose: blurProblem},
+	{name: "mandelbrot", unit: "Gpixel/s", size: 1 << 24, small: 40_000, pose: mandelbrotProblem},
+	{name: "black-scholes", unit: "Goption/s", size: 1 << 25, small: 40_000, pose: blackScholesProblem},
+	{name: "histogram", unit: "GB/s", size: 1 << 28, small: 40_000, pose: histogramProblem},
+	{name: "matmul", unit: "GFLOP/s", size: 1 << 22, small: 2000, pose: matmulProblem},
+	{name: "spmv", unit: "GFLOP/s", size: 1 << 21, small: 40_000, pose: spmvProblem},
+	{name: "hash", unit: "GB/s", size: 1 << 26, small: 40_000, pose: hashProblem},
 }
 
 // row is a piece of work that Weft and a peer both do.

@@ -9,6 +9,95 @@ import (
 	"github.com/weft-gpu/weft/bind"
 )
 
+// blackScholesOp runs blackScholes once for each position in grid.
+func blackScholesOp(grid weft.Range, out weft.Buffer[prices], spot weft.Buffer[float32], strike weft.Buffer[float32], years weft.Buffer[float32], r float32, v float32) weft.Op {
+	return weftModule.Launch("blackScholes", weftRun_blackScholes, grid, bind.Slice(out), bind.Slice(spot), bind.Slice(strike), bind.Slice(years), bind.Value(r), bind.Value(v))
+}
+
+func weftRun_blackScholes(row_ *bind.Row) {
+	arg0 := bind.SliceArg[prices](row_, 0)
+	arg1 := bind.SliceArg[float32](row_, 1)
+	arg2 := bind.SliceArg[float32](row_, 2)
+	arg3 := bind.SliceArg[float32](row_, 3)
+	arg4 := bind.ValueArg[float32](row_, 4)
+	arg5 := bind.ValueArg[float32](row_, 5)
+	for x, end := row_.Span(); x < end; x++ {
+		blackScholes(row_.Item(x), arg0, arg1, arg2, arg3, arg4, arg5)
+	}
+}
+
+// blurOp runs blur once for each position in grid.
+func blurOp(grid weft.Range, out weft.Buffer[pixel], in weft.Buffer[pixel], weights weft.Buffer[float32], width int, height int) weft.Op {
+	return weftModule.Launch("blur", weftRun_blur, grid, bind.Slice(out), bind.Slice(in), bind.Slice(weights), bind.Value(width), bind.Value(height))
+}
+
+func weftRun_blur(row_ *bind.Row) {
+	arg0 := bind.SliceArg[pixel](row_, 0)
+	arg1 := bind.SliceArg[pixel](row_, 1)
+	arg2 := bind.SliceArg[float32](row_, 2)
+	arg3 := bind.ValueArg[int](row_, 3)
+	arg4 := bind.ValueArg[int](row_, 4)
+	for x, end := row_.Span(); x < end; x++ {
+		blur(row_.Item(x), arg0, arg1, arg2, arg3, arg4)
+	}
+}
+
+// hashOp runs hash once for each position in grid.
+func hashOp(grid weft.Range, out weft.Buffer[uint64], in weft.Buffer[uint64]) weft.Op {
+	return weftModule.Launch("hash", weftRun_hash, grid, bind.Slice(out), bind.Slice(in))
+}
+
+func weftRun_hash(row_ *bind.Row) {
+	arg0 := bind.SliceArg[uint64](row_, 0)
+	arg1 := bind.SliceArg[uint64](row_, 1)
+	for x, end := row_.Span(); x < end; x++ {
+		hash(row_.Item(x), arg0, arg1)
+	}
+}
+
+// histogramOp runs histogram once for each position in grid.
+func histogramOp(grid weft.Range, counts weft.Buffer[uint32], data weft.Buffer[uint8]) weft.Op {
+	return weftModule.Launch("histogram", weftRun_histogram, grid, bind.Slice(counts), bind.Slice(data))
+}
+
+func weftRun_histogram(row_ *bind.Row) {
+	arg0 := bind.SliceArg[uint32](row_, 0)
+	arg1 := bind.SliceArg[uint8](row_, 1)
+	for x, end := row_.Span(); x < end; x++ {
+		histogram(row_.Item(x), arg0, arg1)
+	}
+}
+
+// mandelbrotOp runs mandelbrot once for each position in grid.
+func mandelbrotOp(grid weft.Range, counts weft.Buffer[int32], width int, limit int, scale float32) weft.Op {
+	return weftModule.Launch("mandelbrot", weftRun_mandelbrot, grid, bind.Slice(counts), bind.Value(width), bind.Value(limit), bind.Value(scale))
+}
+
+func weftRun_mandelbrot(row_ *bind.Row) {
+	arg0 := bind.SliceArg[int32](row_, 0)
+	arg1 := bind.ValueArg[int](row_, 1)
+	arg2 := bind.ValueArg[int](row_, 2)
+	arg3 := bind.ValueArg[float32](row_, 3)
+	for x, end := row_.Span(); x < end; x++ {
+		mandelbrot(row_.Item(x), arg0, arg1, arg2, arg3)
+	}
+}
+
+// matmulOp runs matmul once for each position in grid.
+func matmulOp(grid weft.Range, c weft.Buffer[float32], a weft.Buffer[float32], b weft.Buffer[float32], n int) weft.Op {
+	return weftModule.Launch("matmul", weftRun_matmul, grid, bind.Slice(c), bind.Slice(a), bind.Slice(b), bind.Value(n))
+}
+
+func weftRun_matmul(row_ *bind.Row) {
+	arg0 := bind.SliceArg[float32](row_, 0)
+	arg1 := bind.SliceArg[float32](row_, 1)
+	arg2 := bind.SliceArg[float32](row_, 2)
+	arg3 := bind.ValueArg[int](row_, 3)
+	for x, end := row_.Span(); x < end; x++ {
+		matmul(row_.Item(x), arg0, arg1, arg2, arg3)
+	}
+}
+
 // nbodyTiledOp runs nbodyTiled once for each position in grid.
 func nbodyTiledOp(grid weft.Range, accelerations weft.Buffer[vector], bodies weft.Buffer[body]) weft.Op {
 	return weftModule.Launch("nbodyTiled", weftRun_nbodyTiled, grid, bind.Slice(accelerations), bind.Slice(bodies))
@@ -62,15 +151,76 @@ func weftRun_saxpy(row_ *bind.Row) {
 	}
 }
 
+// spmvOp runs spmv once for each position in grid.
+func spmvOp(grid weft.Range, y weft.Buffer[float32], starts weft.Buffer[int32], columns weft.Buffer[int32], values weft.Buffer[float32], x weft.Buffer[float32]) weft.Op {
+	return weftModule.Launch("spmv", weftRun_spmv, grid, bind.Slice(y), bind.Slice(starts), bind.Slice(columns), bind.Slice(values), bind.Slice(x))
+}
+
+func weftRun_spmv(row_ *bind.Row) {
+	arg0 := bind.SliceArg[float32](row_, 0)
+	arg1 := bind.SliceArg[int32](row_, 1)
+	arg2 := bind.SliceArg[int32](row_, 2)
+	arg3 := bind.SliceArg[float32](row_, 3)
+	arg4 := bind.SliceArg[float32](row_, 4)
+	for x, end := row_.Span(); x < end; x++ {
+		spmv(row_.Item(x), arg0, arg1, arg2, arg3, arg4)
+	}
+}
+
+// stencilOp runs stencil once for each position in grid.
+func stencilOp(grid weft.Range, out weft.Buffer[float32], in weft.Buffer[float32], width int, height int) weft.Op {
+	return weftModule.Launch("stencil", weftRun_stencil, grid, bind.Slice(out), bind.Slice(in), bind.Value(width), bind.Value(height))
+}
+
+func weftRun_stencil(row_ *bind.Row) {
+	arg0 := bind.SliceArg[float32](row_, 0)
+	arg1 := bind.SliceArg[float32](row_, 1)
+	arg2 := bind.ValueArg[int](row_, 2)
+	arg3 := bind.ValueArg[int](row_, 3)
+	for x, end := row_.Span(); x < end; x++ {
+		stencil(row_.Item(x), arg0, arg1, arg2, arg3)
+	}
+}
+
 var weftModule = bind.NewModule(1, weftIR, weftSource)
 
 // A kernel refuses to run if its source no longer matches its IR.
 //
+//go:embed "blackscholes.go"
+//go:embed "blur.go"
+//go:embed "hash.go"
+//go:embed "histogram.go"
+//go:embed "mandelbrot.go"
+//go:embed "matmul.go"
 //go:embed "nbody.go"
 //go:embed "saxpy.go"
+//go:embed "spmv.go"
+//go:embed "stencil.go"
 var weftSource embed.FS
 
 const weftIR = `
+decl "" "blackscholes.go" "blackScholes" hash=2208f1c3162e02ae
+decl "" "blackscholes.go" "import \"github.com/weft-gpu/weft/gpu\"" hash=07ee87c637130827
+decl "" "blackscholes.go" "prices" hash=5157afadaf4e6034
+decl "" "blackscholes.go" "cumulativeNormal" hash=d9fee365863c76fd
+decl "" "blur.go" "blur" hash=9bed3a011b39a676
+decl "" "blur.go" "import \"github.com/weft-gpu/weft/gpu\"" hash=07ee87c637130827
+decl "" "blur.go" "pixel" hash=4327a23190918049
+decl "" "blur.go" "blurred" hash=c0ad5a11a506aee1
+decl "" "blur.go" "blurRadius" hash=4f0acf373c9b4005
+decl "" "hash.go" "hash" hash=92bbd9f63a6f4b9d
+decl "" "hash.go" "import \"github.com/weft-gpu/weft/gpu\"" hash=07ee87c637130827
+decl "" "hash.go" "mix" hash=60aa7582c2d3ad2f
+decl "" "histogram.go" "histogram" hash=598297640c9c38ec
+decl "" "histogram.go" "import \"github.com/weft-gpu/weft/gpu\"" hash=07ee87c637130827
+decl "" "histogram.go" "bins" hash=622a5046d424fc16
+decl "" "histogram.go" "import \"sync/atomic\"" hash=e9ef1e6346a4d1cf
+decl "" "mandelbrot.go" "mandelbrot" hash=529555e1acf0bc71
+decl "" "mandelbrot.go" "import \"github.com/weft-gpu/weft/gpu\"" hash=07ee87c637130827
+decl "" "mandelbrot.go" "escapeTime" hash=beaae2125da1c027
+decl "" "matmul.go" "matmul" hash=2502d317d7ec9d90
+decl "" "matmul.go" "import \"github.com/weft-gpu/weft/gpu\"" hash=07ee87c637130827
+decl "" "matmul.go" "matmulTile" hash=ea6ea4b04940515d
 decl "" "nbody.go" "nbodyTiled" hash=419e000e5a319761
 decl "" "nbody.go" "import \"github.com/weft-gpu/weft/gpu\"" hash=07ee87c637130827
 decl "" "nbody.go" "vector" hash=a98a04b7c6dc4694
@@ -83,12 +233,461 @@ decl "" "nbody.go" "nbodyExact" hash=7ede8af7c92469a8
 decl "" "nbody.go" "exactRsqrt" hash=eabb0b296cb30f56
 decl "" "saxpy.go" "saxpy" hash=65f5748f35901f8c
 decl "" "saxpy.go" "import \"github.com/weft-gpu/weft/gpu\"" hash=07ee87c637130827
-kernel "nbodyTiled" uses=1,2,3,4,5,6 params=accelerations,bodies group=256,1,1
-kernel "nbodyPlain" uses=2,3,4,5,6,7,8 params=accelerations,bodies
-kernel "nbodyExact" uses=2,3,4,5,6,8,9,10 params=accelerations,bodies
-kernel "saxpy" uses=11,12 params=y,x,a
+decl "" "spmv.go" "spmv" hash=617a36df77e37ed2
+decl "" "spmv.go" "import \"github.com/weft-gpu/weft/gpu\"" hash=07ee87c637130827
+decl "" "stencil.go" "stencil" hash=19cf9b7ff2ffc99c
+decl "" "stencil.go" "import \"github.com/weft-gpu/weft/gpu\"" hash=07ee87c637130827
+kernel "blackScholes" uses=1,2,3,4 params=out,spot,strike,years,r,v
+kernel "blur" uses=5,6,7,8,9 params=out,in,weights,width,height
+kernel "hash" uses=10,11,12 params=out,in
+kernel "histogram" uses=13,14,15,16 params=counts,data group=256,1,1
+kernel "mandelbrot" uses=17,18,19 params=counts,width,limit,scale
+kernel "matmul" uses=20,21,22 params=c,a,b,n group=16,16,1
+kernel "nbodyTiled" uses=23,24,25,26,27,28 params=accelerations,bodies group=256,1,1
+kernel "nbodyPlain" uses=24,25,26,27,28,29,30 params=accelerations,bodies
+kernel "nbodyExact" uses=24,25,26,27,28,30,31,32 params=accelerations,bodies
+kernel "saxpy" uses=33,34 params=y,x,a
+kernel "spmv" uses=35,36 params=y,starts,columns,values,x
+kernel "stencil" uses=37,38 params=out,in,width,height
 
-func "pull" :{float32,float32,float32} @6 { v1:{float32,float32,float32} v2:{float32,float32,float32,float32} v3:{float32,float32,float32,float32} v4:func
+func "cumulativeNormal" :float32 @4 { v1:float32
+	v2:float32 = call "weft/gpu:Abs" v1 @21
+	v3:float32 = const "1"
+	v4:float32 = const "1"
+	v5:float32 = const "0.2316419"
+	v6:float32 = mul v5 v2
+	v7:float32 = add v4 v6
+	v8:float32 = div v3 v7 @12
+	v9:float32 = const "-0.5"
+	v10:float32 = mul v9 v1
+	v11:float32 = mul v10 v1
+	v12:float32 = call "weft/gpu:Exp" v11 @33
+	v13:float32 = const "0.3989423"
+	v14:float32 = mul v13 v12
+	v15:float32 = mul v14 v8
+	v16:float32 = const "0.31938154"
+	v17:float32 = const "-0.35656378"
+	v18:float32 = const "1.7814779"
+	v19:float32 = const "-1.8212559"
+	v20:float32 = const "1.3302745"
+	v21:float32 = mul v8 v20
+	v22:float32 = add v19 v21
+	v23:float32 = mul v8 v22
+	v24:float32 = add v18 v23
+	v25:float32 = mul v8 v24
+	v26:float32 = add v17 v25
+	v27:float32 = mul v8 v26
+	v28:float32 = add v16 v27
+	v29:float32 = mul v15 v28
+	v30:float32 = const "0"
+	v31:bool = lt v30 v1
+	if v31 @73 {
+		v32:float32 = const "1"
+		v33:float32 = sub v32 v29
+		return v33 @77
+	}
+	return v29 @83
+}
+
+func "blackScholes" @1 { v1:{} v2:[]{float32,float32} v3:[]float32 v4:[]float32 v5:[]float32 v6:float32 v7:float32
+	v8:int = call "weft/gpu:Item.X" v1 @34
+	v9:*float32 = index v3 v8 @44
+	v10:float32 = load v9 @46
+	v11:*float32 = index v4 v8 @49
+	v12:float32 = load v11 @51
+	v13:*float32 = index v5 v8 @54
+	v14:float32 = load v13 @56
+	v15:float32 = call "weft/gpu:Sqrt" v14 @65
+	v16:float32 = mul v7 v15
+	v17:float32 = div v10 v12 @77
+	v18:float32 = call "weft/gpu:Log" v17 @75
+	v19:float32 = const "0.5"
+	v20:float32 = mul v19 v7
+	v21:float32 = mul v20 v7
+	v22:float32 = add v6 v21
+	v23:float32 = mul v22 v14
+	v24:float32 = add v18 v23
+	v25:float32 = div v24 v16 @93
+	v26:float32 = call "cumulativeNormal" v25 @101
+	v27:float32 = sub v25 v16
+	v28:float32 = call "cumulativeNormal" v27 @106
+	v29:float32 = neg v6
+	v30:float32 = mul v29 v14
+	v31:float32 = call "weft/gpu:Exp" v30 @119
+	v32:float32 = mul v12 v31
+	v33:float32 = mul v10 v26
+	v34:float32 = mul v32 v28
+	v35:float32 = sub v33 v34
+	v36:float32 = const "1"
+	v37:float32 = sub v36 v28
+	v38:float32 = mul v32 v37
+	v39:float32 = const "1"
+	v40:float32 = sub v39 v26
+	v41:float32 = mul v10 v40
+	v42:float32 = sub v38 v41
+	v43:{float32,float32} = compose v35 v42 @131
+	v44:*{float32,float32} = index v2 v8 @127
+	store v44 v43 @129
+}
+
+func "blurred" :{uint8,uint8,uint8,uint8} @8 { v1:[]{uint8,uint8,uint8,uint8} v2:[]float32 v3:int v4:int v5:int v6:int
+	v7:float32 = zero
+	v8:float32 = zero
+	v9:float32 = zero
+	v10:float32 = zero
+	v11:*float32 = var v7 @26
+	v12:*float32 = var v8 @28
+	v13:*float32 = var v9 @30
+	v14:*float32 = var v10 @32
+	v15:int = const "-2"
+	v16:*int = var v15 @36
+	loop {
+		v17:int = load v16 @41
+		v18:int = const "2"
+		v19:bool = le v17 v18
+		if v19 @41 {
+		} {
+			break
+		}
+		block {
+			v20:int = const "-2"
+			v21:*int = var v20 @49
+			loop {
+				v22:int = load v21 @54
+				v23:int = const "2"
+				v24:bool = le v22 v23
+				if v24 @54 {
+				} {
+					break
+				}
+				block {
+					v25:int = load v16 @71
+					v26:int = add v4 v25
+					v27:int = const "0"
+					v28:int = max v26 v27
+					v29:int = const "1"
+					v30:int = sub v6 v29
+					v31:int = min v28 v30
+					v32:int = load v21 @89
+					v33:int = add v3 v32
+					v34:int = const "0"
+					v35:int = max v33 v34
+					v36:int = const "1"
+					v37:int = sub v5 v36
+					v38:int = min v35 v37
+					v39:int = mul v31 v5
+					v40:int = add v39 v38
+					v41:*{uint8,uint8,uint8,uint8} = index v1 v40 @64
+					v42:{uint8,uint8,uint8,uint8} = load v41 @98
+					v43:int = load v16 @105
+					v44:int = const "2"
+					v45:int = add v43 v44
+					v46:int = const "5"
+					v47:int = mul v45 v46
+					v48:int = load v21 @118
+					v49:int = add v47 v48
+					v50:int = const "2"
+					v51:int = add v49 v50
+					v52:*float32 = index v2 v51 @103
+					v53:float32 = load v52 @121
+					v54:float32 = load v11 @124
+					v55:uint8 = field v42 @131
+					v56:float32 = convert v55 @128
+					v57:float32 = mul v53 v56
+					v58:float32 = add v54 v57
+					store v11 v58 @124
+					v59:float32 = load v12 @135
+					v60:uint8 = field v42 #1 @142
+					v61:float32 = convert v60 @139
+					v62:float32 = mul v53 v61
+					v63:float32 = add v59 v62
+					store v12 v63 @135
+					v64:float32 = load v13 @146
+					v65:uint8 = field v42 #2 @153
+					v66:float32 = convert v65 @150
+					v67:float32 = mul v53 v66
+					v68:float32 = add v64 v67
+					store v13 v68 @146
+					v69:float32 = load v14 @157
+					v70:uint8 = field v42 #3 @164
+					v71:float32 = convert v70 @161
+					v72:float32 = mul v53 v71
+					v73:float32 = add v69 v72
+					store v14 v73 @157
+				}
+				v74:int = load v21 @59
+				v75:int = const "1"
+				v76:int = add v74 v75
+				store v21 v76 @59
+			}
+		}
+		v77:int = load v16 @46
+		v78:int = const "1"
+		v79:int = add v77 v78
+		store v16 v79 @46
+	}
+	v80:float32 = load v11 @174
+	v81:float32 = const "0.5"
+	v82:float32 = add v80 v81
+	v83:uint8 = convert v82 @173
+	v84:float32 = load v12 @181
+	v85:float32 = const "0.5"
+	v86:float32 = add v84 v85
+	v87:uint8 = convert v86 @180
+	v88:float32 = load v13 @188
+	v89:float32 = const "0.5"
+	v90:float32 = add v88 v89
+	v91:uint8 = convert v90 @187
+	v92:float32 = load v14 @195
+	v93:float32 = const "0.5"
+	v94:float32 = add v92 v93
+	v95:uint8 = convert v94 @194
+	v96:{uint8,uint8,uint8,uint8} = compose v83 v87 v91 v95 @170
+	return v96 @169
+}
+
+func "blur" @5 { v1:{} v2:[]{uint8,uint8,uint8,uint8} v3:[]{uint8,uint8,uint8,uint8} v4:[]float32 v5:int v6:int
+	v7:int = call "weft/gpu:Item.Y" v1 @32
+	v8:int = call "weft/gpu:Item.X" v1 @40
+	v9:int = call "weft/gpu:Item.X" v1 @53
+	v10:int = call "weft/gpu:Item.Y" v1 @59
+	v11:{uint8,uint8,uint8,uint8} = call "blurred" v3 v4 v9 v10 v5 v6 @45
+	v12:int = mul v7 v5
+	v13:int = add v12 v8
+	v14:*{uint8,uint8,uint8,uint8} = index v2 v13 @28
+	store v14 v11 @42
+}
+
+func "mix" :uint64 @12 { v1:uint64
+	v2:*uint64 = var v1 @4
+	v3:uint64 = load v2 @10
+	v4:uint64 = const "11400714819323198485"
+	v5:uint64 = add v3 v4
+	store v2 v5 @10
+	v6:uint64 = load v2 @16
+	v7:uint64 = load v2 @18
+	v8:uint = const "30"
+	v9:uint64 = shr v7 v8 @19
+	v10:uint64 = xor v6 v9
+	v11:uint64 = const "13787848793156543929"
+	v12:uint64 = mul v10 v11
+	store v2 v12 @13
+	v13:uint64 = load v2 @28
+	v14:uint64 = load v2 @30
+	v15:uint = const "27"
+	v16:uint64 = shr v14 v15 @31
+	v17:uint64 = xor v13 v16
+	v18:uint64 = const "10723151780598845931"
+	v19:uint64 = mul v17 v18
+	store v2 v19 @25
+	v20:uint64 = load v2 @38
+	v21:uint64 = load v2 @40
+	v22:uint = const "31"
+	v23:uint64 = shr v21 v22 @41
+	v24:uint64 = xor v20 v23
+	return v24 @37
+}
+
+func "hash" @10 { v1:{} v2:[]uint64 v3:[]uint64
+	v4:int = call "weft/gpu:Item.X" v1 @22
+	v5:int = call "weft/gpu:Item.X" v1 @33
+	v6:*uint64 = index v3 v5 @29
+	v7:uint64 = load v6 @35
+	v8:uint64 = call "mix" v7 @27
+	v9:*uint64 = index v2 v4 @18
+	store v9 v8 @24
+}
+
+func "histogram" @13 { v1:{} v2:[]uint32 v3:[]uint8
+	v4:*[256]uint32 = call "weft/gpu:Shared" :[256]uint32 v1 @31
+	v5:int = call "weft/gpu:Item.X" v1 @41
+	v6:*int = var v5 @36
+	loop {
+		v7:int = len v3 @47
+		v8:int = load v6 @44
+		v9:bool = lt v8 v7
+		if v9 @44 {
+		} {
+			break
+		}
+		block {
+			v10:int = load v6 @68
+			v11:*uint8 = index v3 v10 @67
+			v12:uint8 = load v11 @69
+			v13:*uint32 = index v4 v12 @65
+			v14:uint32 = const "1"
+			v15:uint32 = call "sync/atomic:AddUint32" v13 v14 @62
+		}
+		v16:int = call "weft/gpu:Item.GridSizeX" v1 @56
+		v17:int = load v6 @52
+		v18:int = add v17 v16
+		store v6 v18 @52
+	}
+	call "weft/gpu:Item.Barrier" v1 @79
+	v19:int = call "weft/gpu:Item.LocalX" v1 @92
+	v20:int = call "weft/gpu:Item.LocalX" v1 @101
+	v21:*uint32 = index v2 v19 @88
+	v22:*uint32 = index v4 v20 @97
+	v23:uint32 = load v22 @103
+	v24:uint32 = call "sync/atomic:AddUint32" v21 v23 @85
+}
+
+func "escapeTime" :int @19 { v1:int v2:int v3:int v4:float32
+	v5:int = zero
+	v6:*int = var v5 @15
+	v7:float32 = convert v1 @24
+	v8:float32 = mul v7 v4
+	v9:float32 = const "2"
+	v10:float32 = sub v8 v9
+	v11:float32 = convert v2 @33
+	v12:float32 = mul v11 v4
+	v13:float32 = const "1.5"
+	v14:float32 = sub v12 v13
+	v15:float32 = zero
+	v16:float32 = zero
+	v17:*float32 = var v15 @42
+	v18:*float32 = var v16 @44
+	loop {
+		v19:int = load v6 @49
+		v20:bool = lt v19 v3
+		v21:*bool = var v20
+		if v20 @49 {
+			v22:float32 = load v17 @53
+			v23:float32 = load v17 @55
+			v24:float32 = mul v22 v23
+			v25:float32 = load v18 @57
+			v26:float32 = load v18 @59
+			v27:float32 = mul v25 v26
+			v28:float32 = add v24 v27
+			v29:float32 = const "4"
+			v30:bool = le v28 v29
+			store v21 v30
+		}
+		v31:bool = load v21
+		if v31 @49 {
+		} {
+			break
+		}
+		block {
+			v32:float32 = load v17 @70
+			v33:float32 = load v17 @72
+			v34:float32 = mul v32 v33
+			v35:float32 = load v18 @74
+			v36:float32 = load v18 @76
+			v37:float32 = mul v35 v36
+			v38:float32 = sub v34 v37
+			v39:float32 = add v38 v10
+			v40:float32 = const "2"
+			v41:float32 = load v17 @82
+			v42:float32 = mul v40 v41
+			v43:float32 = load v18 @84
+			v44:float32 = mul v42 v43
+			v45:float32 = add v44 v14
+			store v17 v39 @66
+			store v18 v45 @68
+		}
+		v46:int = load v6 @64
+		v47:int = const "1"
+		v48:int = add v46 v47
+		store v6 v48 @64
+	}
+	v49:int = load v6 @90
+	store v6 v49 @89
+	return v49 @89
+}
+
+func "mandelbrot" @17 { v1:{} v2:[]int32 v3:int v4:int v5:float32
+	v6:int = call "weft/gpu:Item.Y" v1 @28
+	v7:int = call "weft/gpu:Item.X" v1 @36
+	v8:int = call "weft/gpu:Item.X" v1 @47
+	v9:int = call "weft/gpu:Item.Y" v1 @53
+	v10:int = call "escapeTime" v8 v9 v4 v5 @43
+	v11:int = mul v6 v3
+	v12:int = add v11 v7
+	v13:int32 = convert v10 @41
+	v14:*int32 = index v2 v12 @24
+	store v14 v13 @38
+}
+
+func "matmul" @20 { v1:{} v2:[]float32 v3:[]float32 v4:[]float32 v5:int
+	v6:*[16][16]float32 = call "weft/gpu:Shared" :[16][16]float32 v1 @36
+	v7:*[16][16]float32 = call "weft/gpu:Shared" :[16][16]float32 v1 @54
+	v8:int = call "weft/gpu:Item.LocalX" v1 @69
+	v9:int = call "weft/gpu:Item.LocalY" v1 @75
+	v10:int = call "weft/gpu:Item.X" v1 @81
+	v11:int = call "weft/gpu:Item.Y" v1 @87
+	v12:float32 = zero
+	v13:*float32 = var v12 @91
+	v14:int = const "0"
+	v15:*int = var v14 @95
+	loop {
+		v16:int = load v15 @99
+		v17:bool = lt v16 v5
+		if v17 @99 {
+		} {
+			break
+		}
+		block {
+			v18:int = mul v11 v5
+			v19:int = load v15 @121
+			v20:int = add v18 v19
+			v21:int = add v20 v8
+			v22:*float32 = index v3 v21 @116
+			v23:float32 = load v22 @124
+			v24:*[16]float32 = index v6 v9 @108
+			v25:*float32 = index v24 v8 @111
+			store v25 v23 @113
+			v26:int = load v15 @137
+			v27:int = add v26 v9
+			v28:int = mul v27 v5
+			v29:int = add v28 v10
+			v30:*float32 = index v4 v29 @135
+			v31:float32 = load v30 @145
+			v32:*[16]float32 = index v7 v9 @127
+			v33:*float32 = index v32 v8 @130
+			store v33 v31 @132
+			call "weft/gpu:Item.Barrier" v1 @150
+			v34:int = const "16"
+			v35:int = zero
+			v36:*int = var v35
+			loop {
+				v37:int = load v36
+				v38:bool = lt v37 v34
+				if v38 @157 {
+				} {
+					break
+				}
+				block {
+					v39:float32 = load v13 @160
+					v40:*[16]float32 = index v6 v9 @162
+					v41:*float32 = index v40 v37 @165
+					v42:float32 = load v41 @167
+					v43:*[16]float32 = index v7 v37 @170
+					v44:*float32 = index v43 v8 @173
+					v45:float32 = load v44 @175
+					v46:float32 = mul v42 v45
+					v47:float32 = add v39 v46
+					store v13 v47 @160
+				}
+				v48:int = const "1"
+				v49:int = add v37 v48
+				store v36 v49
+			}
+			call "weft/gpu:Item.Barrier" v1 @181
+		}
+		v50:int = load v15 @104
+		v51:int = const "16"
+		v52:int = add v50 v51
+		store v15 v52 @104
+	}
+	v53:int = mul v11 v5
+	v54:int = add v53 v10
+	v55:float32 = load v13 @194
+	v56:*float32 = index v2 v54 @186
+	store v56 v55 @192
+}
+
+func "pull" :{float32,float32,float32} @28 { v1:{float32,float32,float32} v2:{float32,float32,float32,float32} v3:{float32,float32,float32,float32} v4:func
 	v5:float32 = field v3 @29
 	v6:float32 = field v2 @33
 	v7:float32 = sub v5 v6
@@ -123,7 +722,7 @@ func "pull" :{float32,float32,float32} @6 { v1:{float32,float32,float32} v2:{flo
 	return v35 @82
 }
 
-func "nbodyTiled" @1 { v1:{} v2:[]{float32,float32,float32} v3:[]{float32,float32,float32,float32}
+func "nbodyTiled" @23 { v1:{} v2:[]{float32,float32,float32} v3:[]{float32,float32,float32,float32}
 	v4:*[256]{float32,float32,float32,float32} = call "weft/gpu:Shared" :[256]{float32,float32,float32,float32} v1 @31
 	v5:int = call "weft/gpu:Item.X" v1 @42
 	v6:*{float32,float32,float32,float32} = index v3 v5 @38
@@ -188,7 +787,7 @@ func "nbodyTiled" @1 { v1:{} v2:[]{float32,float32,float32} v3:[]{float32,float3
 	store v41 v40 @131
 }
 
-func "pullOfAll" :{float32,float32,float32} @8 { v1:{float32,float32,float32,float32} v2:[]{float32,float32,float32,float32} v3:func
+func "pullOfAll" :{float32,float32,float32} @30 { v1:{float32,float32,float32,float32} v2:[]{float32,float32,float32,float32} v3:func
 	v4:{float32,float32,float32} = zero
 	v5:*{float32,float32,float32} = var v4 @20
 	v6:int = len v2
@@ -217,7 +816,7 @@ func "pullOfAll" :{float32,float32,float32} @8 { v1:{float32,float32,float32,flo
 	return v17 @46
 }
 
-func "nbodyPlain" @7 { v1:{} v2:[]{float32,float32,float32} v3:[]{float32,float32,float32,float32}
+func "nbodyPlain" @29 { v1:{} v2:[]{float32,float32,float32} v3:[]{float32,float32,float32,float32}
 	v4:int = call "weft/gpu:Item.X" v1 @25
 	v5:int = call "weft/gpu:Item.X" v1 @36
 	v6:*{float32,float32,float32,float32} = index v3 v5 @32
@@ -231,14 +830,14 @@ func "nbodyPlain" @7 { v1:{} v2:[]{float32,float32,float32} v3:[]{float32,float3
 	store v12 v11 @27
 }
 
-func "exactRsqrt" :float32 @10 { v1:float32
+func "exactRsqrt" :float32 @32 { v1:float32
 	v2:float32 = call "weft/gpu:Sqrt" v1 @15
 	v3:float32 = const "1"
 	v4:float32 = div v3 v2 @11
 	return v4 @9
 }
 
-func "nbodyExact" @9 { v1:{} v2:[]{float32,float32,float32} v3:[]{float32,float32,float32,float32}
+func "nbodyExact" @31 { v1:{} v2:[]{float32,float32,float32} v3:[]{float32,float32,float32,float32}
 	v4:int = call "weft/gpu:Item.X" v1 @25
 	v5:int = call "weft/gpu:Item.X" v1 @36
 	v6:*{float32,float32,float32,float32} = index v3 v5 @32
@@ -252,7 +851,7 @@ func "nbodyExact" @9 { v1:{} v2:[]{float32,float32,float32} v3:[]{float32,float3
 	store v12 v11 @27
 }
 
-func "saxpy" @11 { v1:{} v2:[]float32 v3:[]float32 v4:float32
+func "saxpy" @33 { v1:{} v2:[]float32 v3:[]float32 v4:float32
 	v5:int = call "weft/gpu:Item.X" v1 @25
 	v6:*float32 = index v2 v5 @29
 	v7:float32 = load v6 @32
@@ -261,5 +860,118 @@ func "saxpy" @11 { v1:{} v2:[]float32 v3:[]float32 v4:float32
 	v10:float32 = mul v4 v9
 	v11:float32 = add v7 v10
 	store v6 v11 @32
+}
+
+func "spmv" @35 { v1:{} v2:[]float32 v3:[]int32 v4:[]int32 v5:[]float32 v6:[]float32
+	v7:int = call "weft/gpu:Item.X" v1 @34
+	v8:float32 = zero
+	v9:*float32 = var v8 @38
+	v10:*int32 = index v3 v7 @45
+	v11:int32 = load v10 @47
+	v12:*int32 = var v11 @42
+	loop {
+		v13:int32 = load v12 @49
+		v14:int = const "1"
+		v15:int = add v7 v14
+		v16:*int32 = index v3 v15 @52
+		v17:int32 = load v16 @56
+		v18:bool = lt v13 v17
+		if v18 @49 {
+		} {
+			break
+		}
+		block {
+			v19:float32 = load v9 @62
+			v20:int32 = load v12 @65
+			v21:*float32 = index v5 v20 @64
+			v22:float32 = load v21 @66
+			v23:int32 = load v12 @72
+			v24:*int32 = index v4 v23 @71
+			v25:int32 = load v24 @73
+			v26:*float32 = index v6 v25 @69
+			v27:float32 = load v26 @74
+			v28:float32 = mul v22 v27
+			v29:float32 = add v19 v28
+			store v9 v29 @62
+		}
+		v30:int32 = load v12 @59
+		v31:int32 = const "1"
+		v32:int32 = add v30 v31
+		store v12 v32 @59
+	}
+	v33:float32 = load v9 @82
+	v34:*float32 = index v2 v7 @78
+	store v34 v33 @80
+}
+
+func "stencil" @37 { v1:{} v2:[]float32 v3:[]float32 v4:int v5:int
+	v6:int = call "weft/gpu:Item.X" v1 @29
+	v7:int = call "weft/gpu:Item.Y" v1 @35
+	v8:int = mul v7 v4
+	v9:int = add v8 v6
+	v10:int = const "0"
+	v11:bool = eq v6 v10 @48
+	v12:*bool = var v11
+	if v11 @47 {
+	} {
+		v13:int = const "0"
+		v14:bool = eq v7 v13 @52
+		store v12 v14
+	}
+	v15:bool = load v12
+	v16:*bool = var v15
+	if v15 @47 {
+	} {
+		v17:int = const "1"
+		v18:int = sub v4 v17
+		v19:bool = eq v6 v18 @56
+		store v16 v19
+	}
+	v20:bool = load v16
+	v21:*bool = var v20
+	if v20 @47 {
+	} {
+		v22:int = const "1"
+		v23:int = sub v5 v22
+		v24:bool = eq v7 v23 @62
+		store v21 v24
+	}
+	v25:bool = load v21
+	if v25 @47 {
+		v26:*float32 = index v3 v9 @73
+		v27:float32 = load v26 @75
+		v28:*float32 = index v2 v9 @68
+		store v28 v27 @70
+		return @77
+	}
+	v29:*float32 = index v3 v9 @86
+	v30:float32 = load v29 @88
+	v31:float32 = const "0.125"
+	v32:int = const "1"
+	v33:int = sub v9 v32
+	v34:*float32 = index v3 v33 @94
+	v35:float32 = load v34 @98
+	v36:int = const "1"
+	v37:int = add v9 v36
+	v38:*float32 = index v3 v37 @101
+	v39:float32 = load v38 @105
+	v40:float32 = add v35 v39
+	v41:int = sub v9 v4
+	v42:*float32 = index v3 v41 @108
+	v43:float32 = load v42 @112
+	v44:float32 = add v40 v43
+	v45:int = add v9 v4
+	v46:*float32 = index v3 v45 @115
+	v47:float32 = load v46 @119
+	v48:float32 = add v44 v47
+	v49:float32 = const "4"
+	v50:*float32 = index v3 v9 @124
+	v51:float32 = load v50 @126
+	v52:float32 = mul v49 v51
+	v53:float32 = sub v48 v52
+	v54:float32 = mul v31 v53
+	v55:float32 = add v30 v54
+	v56:*float32 = index v2 v9 @81
+	store v56 v55 @83
 }
 `

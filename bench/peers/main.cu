@@ -11,6 +11,7 @@
 #include <map>
 #include <string>
 
+#include "kernels.cuh"
 #include "nbody.cuh"
 #include "peer.cuh"
 #include "saxpy.cuh"
@@ -20,6 +21,14 @@ const std::map<std::string, Peer> peers = {
     {"nbody", nbodyPeer<nbodyTiled>},
     {"nbody-plain", nbodyPeer<nbodyPlain<false>>},
     {"nbody-exact", nbodyPeer<nbodyPlain<true>>},
+    {"stencil", stencilPeer},
+    {"blur", blurPeer},
+    {"mandelbrot", mandelbrotPeer},
+    {"black-scholes", blackScholesPeer},
+    {"histogram", histogramPeer},
+    {"matmul", matmulPeer},
+    {"spmv", spmvPeer},
+    {"hash", hashPeer},
 };
 
 void reply(const void *data, size_t bytes) {
