@@ -20,6 +20,8 @@ import (
 const (
 	weftPath = "github.com/weft-gpu/weft"
 	bindPath = weftPath + "/bind"
+	// builtinPath gets no launchers: the runtime imports it, and they import the runtime.
+	builtinPath = weftPath + "/internal/builtin"
 )
 
 // goFile is a Go file being written into a package, whose names it must avoid.

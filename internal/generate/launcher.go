@@ -25,6 +25,9 @@ func render(unit *front.Unit, text string) ([]byte, error) {
 	if unit.Package.ForTest != "" {
 		w.prefix = "weftTest"
 	}
+	if unit.Package.PkgPath == builtinPath {
+		return w.finishWith(unit, "weftSource", "weftIR", text)
+	}
 	w.row, w.x, w.end = w.fresh("row"), w.fresh("x"), w.fresh("end")
 	for i, fn := range unit.Entries {
 		name := hostName(unit.Module.Entries[i])
@@ -54,7 +57,13 @@ func render(unit *front.Unit, text string) ([]byte, error) {
 	for _, table := range unit.Bound {
 		w.printf(", &%s", strings.TrimPrefix(w.qualifier(table.Pkg())+"."+table.Name(), "."))
 	}
-	w.printf(")\n\n// A kernel refuses to run if its source no longer matches its IR.\n//\n")
+	w.printf(")\n\n")
+	return w.finishWith(unit, source, code, text)
+}
+
+// finishWith ends the file with the unit's source and its IR, under the given names.
+func (w *launchers) finishWith(unit *front.Unit, source, code, text string) ([]byte, error) {
+	w.printf("// A kernel refuses to run if its source no longer matches its IR.\n//\n")
 	var files []string
 	for _, s := range unit.Sources {
 		if s.Package == nil {
