@@ -22,6 +22,14 @@ func AllocUninit[T any](d *Device, n int) (Buffer[T], error) {
 	return Buffer[T](b), err
 }
 
+// AllocHost is [Alloc] in the host's memory, pinned, and mapped for the device. A [Copy]
+// to or from it runs at the full speed of the bus, a [Host] task sees it in place, and
+// kernels can use it directly, which suits data that they touch once.
+func AllocHost[T any](d *Device, n int) (Buffer[T], error) {
+	b, err := core.AllocHost[T](d.core(), n)
+	return Buffer[T](b), err
+}
+
 // Upload returns a buffer that holds a copy of src.
 func Upload[T any](d *Device, src []T) (Buffer[T], error) {
 	b, err := AllocUninit[T](d, len(src))

@@ -1,60 +1,15 @@
 package weft_test
 
 import (
-	"errors"
 	"fmt"
 	"math"
 	"slices"
-	"strings"
 	"sync"
 	"testing"
 
 	"github.com/weft-gpu/weft"
 	"github.com/weft-gpu/weft/internal/testdev"
 )
-
-func must[T any](v T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return v
-}
-
-func failure[T any](_ T, err error) error { return err }
-
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Error(err)
-	}
-}
-
-// wantErrors checks that each error contains its key.
-func wantErrors(t *testing.T, errs map[string]error) {
-	t.Helper()
-	for want, err := range errs {
-		if err == nil || !strings.Contains(err.Error(), want) {
-			t.Errorf("got %v, want %q", err, want)
-		}
-	}
-}
-
-func wantAll(t *testing.T, want error, errs ...error) {
-	t.Helper()
-	for i, err := range errs {
-		if !errors.Is(err, want) {
-			t.Errorf("call %d: got %v, want %v", i, err, want)
-		}
-	}
-}
-
-func wantContents[T comparable](t *testing.T, b weft.Buffer[T], want ...T) {
-	t.Helper()
-	got := make([]T, b.Len())
-	if check(t, b.Read(got)); !slices.Equal(got, want) {
-		t.Errorf("the buffer holds %v, want %v", got[:min(len(got), 20)], want[:min(len(want), 20)])
-	}
-}
 
 func TestAllocZeroesReusedMemory(t *testing.T) {
 	testdev.Each(t, func(t *testing.T, dev *weft.Device) {
@@ -128,16 +83,17 @@ func TestMisuseIsAnError(t *testing.T) {
 		var zero weft.Buffer[int32]
 		zero.Free()
 		wantErrors(t, map[string]error{
-			"negative length":                     failure(weft.Alloc[int32](dev, -1)),
-			"cannot hold pointers, as string":     failure(weft.Alloc[[2]struct{ Name string }](dev, 1)),
-			"did not come from Open":              failure(weft.Alloc[int32](nil, 1)),
-			"Read: the slice has 2 elements":      b.Read(make([]int32, 2)),
-			"Write: the slice has 4 elements":     b.Write(make([]int32, 4)),
-			"Read: the Buffer did not come from":  zero.Read(nil),
-			"source: the Buffer did not come":     dev.Run(weft.Copy(b.Slice(0, 0), zero)),
-			"has 2 elements, but its source has":  dev.Run(weft.Copy(b.Slice(0, 2), b)),
-			"destination: the buffer belongs to ": dev.Run(weft.Copy(foreign, b)),
-			"the zero Op":                         dev.Run(weft.Op{}),
+			"negative length":                    failure(weft.Alloc[int32](dev, -1)),
+			"cannot hold pointers, as string":    failure(weft.Alloc[[2]struct{ Name string }](dev, 1)),
+			"did not come from Open":             failure(weft.Alloc[int32](nil, 1)),
+			"Read: the slice has 2 elements":     b.Read(make([]int32, 2)),
+			"Write: the slice has 4 elements":    b.Write(make([]int32, 4)),
+			"Read: the Buffer did not come from": zero.Read(nil),
+			"source: the Buffer did not come":    dev.Run(weft.Copy(b.Slice(0, 0), zero)),
+			"has 2 elements, but its source has": dev.Run(weft.Copy(b.Slice(0, 2), b)),
+			"neither of the copy's buffers":      dev.Run(weft.Copy(foreign, foreign)),
+			"Fill: the buffer belongs to":        dev.Run(weft.Fill(foreign, 1)),
+			"the zero Op":                        dev.Run(weft.Op{}),
 		})
 		check(t, dev.Run())
 

@@ -83,6 +83,13 @@ func WithProfiling() Option {
 	return func(o *options) { o.Profile = true }
 }
 
+// WithDebug sets every byte of [AllocUninit] and [Scratch] to 0xff, so that a read
+// before a write shows. And it has [Device.Close] return an error that says where the
+// buffers were allocated that were never freed. WEFT_DEBUG=1 does the same.
+func WithDebug() Option {
+	return func(o *options) { o.Debug = true }
+}
+
 // WithIndex chooses a device by its place in [Devices].
 func WithIndex(index int) Option {
 	return func(o *options) {
@@ -117,6 +124,7 @@ type Device core.Device
 // [Kind], and CUDA before Vulkan. So a [Software] device is used only when asked for.
 func Open(opts ...Option) (*Device, error) {
 	o := options{Choose: chooseByEnvironment}
+	o.Debug = os.Getenv("WEFT_DEBUG") == "1"
 	for _, opt := range opts {
 		opt(&o)
 	}

@@ -20,10 +20,6 @@ type Op core.Op
 // coreOps converts without copying.
 func coreOps(ops []Op) []core.Op { return unsafe.Slice((*core.Op)(unsafe.SliceData(ops)), len(ops)) }
 
-// Copy copies src to dst, which have the same length and device. They may overlap,
-// as with Go's copy.
-func Copy[T any](dst, src Buffer[T]) Op { return Op(core.Copy(dst.core(), src.core())) }
-
 // Range is the positions of a launch's items. The zero Range is invalid.
 type Range core.Range
 

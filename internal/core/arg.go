@@ -108,8 +108,8 @@ func (a *Arg) bind(b *boundArg, s *submission, grid abi.Box) (err error) {
 		if sp, box, err = a.other.(viewFunc)(s.device, grid); err != nil {
 			return err
 		}
-		if err := checkView(sp, box); err != nil {
-			return err
+		if err := checkBox(sp, box); err != nil {
+			return fmt.Errorf("the view's %w", err)
 		}
 		b.isView, b.bytes = true, s.bytes(int(unsafe.Sizeof(box)))
 		*pointerTo[abi.Box](b.bytes) = box
@@ -119,13 +119,14 @@ func (a *Arg) bind(b *boundArg, s *submission, grid abi.Box) (err error) {
 	return err
 }
 
-func checkView(sp span, box abi.Box) error {
+// checkBox returns errors that follow a possessive.
+func checkBox(sp span, box abi.Box) error {
 	n, err := volume(box)
 	switch {
 	case err != nil:
-		return fmt.Errorf("the view's box %v %w", box, err)
+		return fmt.Errorf("box %v %w", box, err)
 	case n != sp.len:
-		return fmt.Errorf("the view's box %v has %d positions, but its buffer has %d elements", box, n, sp.len)
+		return fmt.Errorf("box %v has %d positions, but its buffer has %d elements", box, n, sp.len)
 	}
 	return nil
 }

@@ -26,6 +26,7 @@ type batch struct {
 	device *Device
 	plan   *submission
 	parts  []batchPart
+	visits []*Device // closing any of them frees the batch
 
 	// Device.mu guards these.
 	users int
@@ -45,8 +46,14 @@ func (d *Device) Record(ops []Op) (handle *Batch, err error) {
 		defer func() { // also if a user's function has panicked
 			d.mu.Lock()
 			defer d.mu.Unlock()
-			if d.batches[b] = struct{}{}; handle == nil {
+			b.visits = b.plan.visited
+			for _, user := range b.devices() {
+				user.batches[b] = struct{}{}
+			}
+			if handle == nil {
 				b.free()
+			} else {
+				b.plan.endVisits()
 			}
 		}()
 		if err := b.record(ops); err != nil {
@@ -64,30 +71,40 @@ func (b *batch) record(ops []Op) error {
 	if err := s.plan(ops); err != nil {
 		return err
 	}
+	if err := s.runSetup(); err != nil {
+		return err
+	}
 	// Here s.launches is whole and resolved, and nothing is encoded yet.
 	for rest := s.nodes; len(rest) > 0; {
 		if rest[0].host != nil {
 			b.parts, rest = append(b.parts, batchPart{host: &rest[0]}), rest[1:]
 			continue
 		}
-		st, length := new(stage), s.stageLength(rest)
+		st, length := &stage{device: rest[0].device}, s.stageLength(rest)
 		b.parts = append(b.parts, batchPart{stage: st})
-		if err := st.record(s, rest[:length]); err != nil {
+		if err := s.on(st.device, func() error { return st.record(s, rest[:length]) }); err != nil {
 			return err
 		}
 		rest = rest[length:]
 	}
-	if len(s.setup) == 0 {
-		return nil
-	}
-	return b.device.runNested(setupStep(s.setup))
+	return nil
 }
 
-// stageLength counts the nodes that the device can run with no help from the host.
+func (s *submission) runSetup() error {
+	setup := s.setup
+	if s.setup = nil; len(setup) == 0 {
+		return nil
+	}
+	return s.device.runNested(setupStep(setup))
+}
+
+func (b *batch) devices() []*Device { return append([]*Device{b.device}, b.visits...) }
+
+// stageLength counts the nodes that one device can run with no help from the host.
 func (s *submission) stageLength(nodes []node) int {
 	for i := range nodes {
 		switch n := &nodes[i]; {
-		case n.host != nil:
+		case n.host != nil || n.device != nodes[0].device:
 			return i
 		case n.launch != 0 && len(s.launches[n.launch-1].program.Prints) > 0:
 			return i + 1
@@ -128,7 +145,13 @@ func (h *Batch) plan(s *submission) error {
 		return errZeroBatch
 	case h.batch.device != s.device:
 		return errors.New("the batch belongs to another Device")
-	case !h.batch.acquire():
+	}
+	for _, d := range h.batch.visits {
+		if err := s.visit(d); err != nil {
+			return fmt.Errorf("the batch cannot be replayed: %w", err)
+		}
+	}
+	if !h.batch.acquire() {
 		return errBatchFreed
 	}
 	defer runtime.KeepAlive(h)
@@ -147,7 +170,7 @@ func (h *Batch) plan(s *submission) error {
 		if part.stage == nil {
 			s.addHost(part.host.host, part.host.accesses...)
 		} else {
-			first = cmp.Or(first, part.stage.replay(s))
+			first = cmp.Or(first, s.on(part.stage.device, func() error { return part.stage.replay(s) }))
 		}
 	}
 	return first
@@ -208,7 +231,9 @@ func (b *batch) lockAndFree() {
 func (b *batch) free() {
 	if !b.freed {
 		b.freed = true
-		delete(b.device.batches, b)
+		for _, d := range b.devices() {
+			delete(d.batches, b)
+		}
 		b.release()
 	}
 }
@@ -219,7 +244,7 @@ func (b *batch) release() {
 	}
 	for _, part := range b.parts {
 		if part.stage != nil && part.stage.recording != nil {
-			b.device.driver.Discard(part.stage.recording)
+			part.stage.device.driver.Discard(part.stage.recording)
 		}
 	}
 	b.plan.release()

@@ -24,18 +24,34 @@ func bytesOf[T any](s []T) []byte {
 }
 
 // Alloc returns n elements, which are zero only if asked.
-func Alloc[T any](d *Device, n int, zeroed bool) (b Buffer[T], err error) {
+func Alloc[T any](d *Device, n int, zeroed bool) (Buffer[T], error) {
+	return alloc[T](d, driver.DeviceLocal, n, zeroed)
+}
+
+// AllocHost returns n zero elements in pinned host memory.
+func AllocHost[T any](d *Device, n int) (Buffer[T], error) {
+	return alloc[T](d, driver.Staging, n, true)
+}
+
+func alloc[T any](d *Device, kind driver.MemoryKind, n int, zeroed bool) (b Buffer[T], err error) {
 	element := reflect.TypeFor[T]()
 	err = d.use(func() error {
 		size, err := arraySize(element, n)
 		if err != nil {
 			return err
 		}
-		o, err := d.allocate(size, zeroed)
-		if err == nil {
-			b.span = span{owner: o, size: size, len: n}
+		if d.native() {
+			kind = driver.DeviceLocal // kernels' pages must be apart from staging, which the host uses in place
 		}
-		return err
+		o, err := d.allocate(kind, size, zeroed)
+		if err != nil {
+			return err
+		}
+		if b.span = (span{owner: o, size: size, len: n}); d.config.Debug {
+			o.origin = callers()
+			d.census.add(o.storage, 1)
+		}
+		return nil
 	})
 	if err != nil {
 		err = d.returned(fmt.Errorf("allocating %d of %v: %w", n, element, err))
@@ -122,15 +138,24 @@ func Reinterpret[U, T any](b Buffer[T]) (Buffer[U], error) {
 }
 
 // Read copies b to dst.
-func (b Buffer[T]) Read(dst []T) error { return b.span.transfer(toHost, bytesOf(dst), len(dst)) }
+func (b Buffer[T]) Read(dst []T) error { return transferOf(toHost, b, dst).run() }
 
 // Write copies src to b.
-func (b Buffer[T]) Write(src []T) error { return b.span.transfer(toDevice, bytesOf(src), len(src)) }
+func (b Buffer[T]) Write(src []T) error { return transferOf(toDevice, b, src).run() }
+
+// ReadOp returns the op that copies b to dst.
+func (b Buffer[T]) ReadOp(dst []T) Op { return Op{transferOf(toHost, b, dst)} }
+
+// WriteOp returns the op that copies src to b.
+func (b Buffer[T]) WriteOp(src []T) Op { return Op{transferOf(toDevice, b, src)} }
 
 // Free frees the whole allocation that b is part of.
 func (b Buffer[T]) Free() {
-	if o := b.span.owner; o != nil && !o.borrowed {
-		o.cleanup.Stop()
-		o.free()
+	o := b.span.owner
+	if o == nil || o.borrowed {
+		return
+	}
+	if o.cleanup.Stop(); o.free() && o.origin != "" {
+		o.device.census.add(o.storage, -1)
 	}
 }

@@ -38,16 +38,22 @@ func (q *queue) commit(s *submission) Event {
 	d.serial++
 	s.serial = d.serial
 	for _, store := range s.used {
-		if store.lastUser = s.serial; store.unzeroed {
-			store.unzeroed = false
+		if store.lastUser = s.serial; store.owesFill {
+			store.owesFill = false
 			s.addFill(store)
 		}
 	}
 	for i := range s.fills {
 		q.place(s, &s.fills[i])
 	}
+	if len(s.visited) > 0 {
+		s.addHost(homecoming{})
+	}
 	for i := range s.nodes {
 		q.place(s, &s.nodes[i])
+	}
+	for _, visited := range s.visited {
+		visited.bridge.queue.onDevice.feed()
 	}
 
 	if q.ledger == nil || q.ledger.outcomes != nil {
@@ -68,9 +74,12 @@ func (q *queue) commit(s *submission) Event {
 func (s *submission) addFill(store *storage) {
 	whole := extent{store.lease.Region, store}
 	commands, accesses := len(s.commands), len(s.accesses)
-	s.command(driver.Command{Action: driver.Fill, Label: "zero", Dst: whole.Region})
-	s.accesses = append(s.accesses, whole.as(order.Overwrite))
-	s.fills = append(s.fills, node{commands: since(s.commands, commands), accesses: since(s.accesses, accesses), zeroes: store})
+	s.command(driver.Command{Action: driver.Fill, Label: "fill", Dst: whole.Region, Word: store.filler})
+	// Not Overwrite: a fill that is tried again must keep the error of the first try.
+	s.accesses = append(s.accesses, whole.as(order.Write))
+	s.fills = append(s.fills, node{
+		commands: since(s.commands, commands), accesses: since(s.accesses, accesses), device: store.device, fills: store,
+	})
 }
 
 // place puts n at the end of its lane. A conflict on that lane becomes a barrier,
@@ -79,15 +88,22 @@ func (q *queue) place(s *submission, n *node) {
 	l := &q.onDevice
 	if n.host != nil {
 		l = &q.onHost
+	} else if n.device != q.device {
+		l = &n.device.bridge.queue.onDevice
 	}
 	conflicts := q.conflicts[:0]
 	for _, a := range n.accesses {
 		conflicts = a.Of.history.Conflicts(conflicts, a.Span)
 	}
-	if n.isTask() {
+	switch n.host.(type) {
+	case *hostTask:
 		// A Go function has effects that it cannot declare.
 		conflicts = append(conflicts, q.onDevice.end())
 		q.device.tasksPending++
+	case homecoming:
+		for _, visited := range s.visited {
+			conflicts = append(conflicts, visited.bridge.queue.onDevice.end())
+		}
 	}
 	l.added++
 	for _, a := range n.accesses {

@@ -1,6 +1,7 @@
 package core
 
 import (
+	"errors"
 	"fmt"
 
 	"github.com/weft-gpu/weft/internal/driver"
@@ -13,21 +14,13 @@ func Copy[T any](dst, src Buffer[T]) Op { return Op{&copyStep{dst.span, src.span
 type copyStep struct{ dst, src span }
 
 func (c *copyStep) plan(s *submission) error {
-	dst, err := s.use(c.dst)
-	if err != nil {
-		return fmt.Errorf("the copy's destination: %w", err)
-	}
-	src, err := s.use(c.src)
+	dst, src, err := s.useEnds(c.dst, c.src)
 	switch {
 	case err != nil:
-		err = fmt.Errorf("the copy's source: %w", err)
 	case c.dst.len != c.src.len:
 		err = fmt.Errorf("the copy's destination has %d elements, but its source has %d", c.dst.len, c.src.len)
-	case dst.Size == 0 || dst == src:
-	case dst.Overlaps(src.Region):
-		err = s.move(dst, src)
 	default:
-		s.copy(dst, src)
+		err = s.copyLinear(dst, src)
 	}
 	if err != nil {
 		s.spoil(dst)
@@ -35,9 +28,42 @@ func (c *copyStep) plan(s *submission) error {
 	return err
 }
 
-func (s *submission) copy(dst, src extent) {
+// useEnds is use for a copy's buffers, one of which may be another device's. After an
+// error, dst is empty unless it can be spoilt.
+func (s *submission) useEnds(to, from span) (dst, src extent, err error) {
+	if dst, err = s.useAnywhere(to); err != nil {
+		return extent{}, extent{}, fmt.Errorf("the copy's destination: %w", err)
+	}
+	if src, err = s.useAnywhere(from); err != nil {
+		err = fmt.Errorf("the copy's source: %w", err)
+	} else if dst.store.device != s.device && src.store.device != s.device {
+		err = errors.New("neither of the copy's buffers belongs to this Device")
+	}
+	return dst, src, err
+}
+
+// copyLinear chooses the way for extents of one size, of which one is s's device's.
+func (s *submission) copyLinear(dst, src extent) error {
+	switch {
+	case dst.Size == 0 || dst == src:
+	case dst.Overlaps(src.Region):
+		return s.move(dst, src)
+	case dst.pinned() && src.pinned(), !s.device.copies(dst), !s.device.copies(src):
+		return s.relay(dst, src)
+	default:
+		s.copy(dst, src)
+	}
+	return nil
+}
+
+// copies tells whether e can be in d's Copy commands.
+func (d *Device) copies(e extent) bool { return e.store.device == d || d.driver.Reaches(e.Memory) }
+
+func (s *submission) copy(dst, src extent) { s.copyOn(s.device, dst, src) }
+
+func (s *submission) copyOn(d *Device, dst, src extent) {
 	s.add(driver.Command{Action: driver.Copy, Label: "copy", Dst: dst.Region, Src: src.Region},
-		dst.as(order.Overwrite), src.as(order.Read))
+		dst.as(order.Overwrite), src.as(order.Read)).device = d
 }
 
 // moveChunk bounds the memory that an overlapping copy borrows.

@@ -35,6 +35,7 @@ type Config struct {
 	Fault   func(abi.Fault) error // makes the public error
 	Handler func(error)           // of errors that nobody waits for; may be nil
 	Profile bool
+	Debug   bool
 	Trace   string // a file's path, or ""
 	// Wrap, if set, stands between the runtime and the driver.
 	Wrap func(driver.Device) driver.Device
@@ -42,6 +43,7 @@ type Config struct {
 
 // Device is an open device.
 type Device struct {
+	*scheduler
 	config   Config
 	info     driver.Info
 	driver   driver.Device
@@ -60,19 +62,18 @@ type Device struct {
 	users    sync.WaitGroup
 	closer   sync.Once
 
-	// mu guards what follows, all queues and lanes, committed submissions, and what
-	// storages and failures say it does. No call that waits for the device holds it.
-	mu       sync.Mutex
-	serial   uint64 // of the last submission committed
-	queues   []*queue
-	named    int // queues so far
-	implicit implicitQueues
-	batches  map[*batch]struct{}
-	unseen   unseenFailures
-	sweeper  *time.Timer
-	sweeping bool
-	// Host tasks that have been committed and have not ended, and those now running.
-	tasksPending, tasksRunning int
+	bridge bridge
+	census census
+
+	// The scheduler's mu guards these.
+	queues       []*queue
+	named        int // queues so far
+	implicit     implicitQueues
+	batches      map[*batch]struct{}
+	unseen       unseenFailures
+	sweeper      *time.Timer
+	sweeping     bool
+	tasksRunning int // host tasks
 }
 
 // Open opens a usable adapter.
@@ -85,7 +86,7 @@ func Open(adapter driver.Adapter, config Config) (*Device, error) {
 		dev = config.Wrap(dev)
 	}
 	d := &Device{
-		config: config, info: adapter.Info, driver: dev, limits: dev.Limits(),
+		scheduler: &theScheduler, config: config, info: adapter.Info, driver: dev, limits: dev.Limits(),
 		memory: newPool(dev), batches: map[*batch]struct{}{},
 	}
 	d.implicit.freed.L = &d.mu
@@ -155,7 +156,7 @@ func (d *Device) shutDown() (unseen []*failure, err error) {
 	if d.timeline != nil {
 		err = cmp.Or(err, d.timeline.Close(os.Stderr))
 	}
-	return unseen, err
+	return unseen, errors.Join(err, d.census.leaks())
 }
 
 var errNotOpened = errors.New("the Device did not come from Open")
@@ -163,24 +164,31 @@ var errNotOpened = errors.New("the Device did not come from Open")
 // use runs work unless the device is closed or lost, and holds off Close
 // meanwhile. Uses may nest.
 func (d *Device) use(work func() error) error {
+	if err := d.enter(); err != nil {
+		return err
+	}
+	defer d.leave()
+	return work()
+}
+
+// enter begins a use, unless it fails.
+func (d *Device) enter() error {
 	if d == nil || d.driver == nil {
 		return errNotOpened
 	}
 	d.entrance.Lock()
-	closed := d.closed
-	if !closed {
-		d.users.Add(1)
-	}
-	d.entrance.Unlock()
-	if closed {
+	defer d.entrance.Unlock()
+	if d.closed {
 		return ErrClosed
 	}
-	defer d.users.Done()
 	if loss := d.loss.Load(); loss != nil {
 		return errors.Unwrap(loss.err)
 	}
-	return work()
+	d.users.Add(1)
+	return nil
 }
+
+func (d *Device) leave() { d.users.Done() }
 
 // observe returns err, an error of d's own driver, and remembers it if it is fatal.
 func (d *Device) observe(err error) error {
@@ -188,13 +196,6 @@ func (d *Device) observe(err error) error {
 		d.loss.CompareAndSwap(nil, &failure{err: describe(err)})
 	}
 	return err
-}
-
-// unlocked runs work without d.mu, which the caller holds.
-func (d *Device) unlocked(work func()) {
-	d.mu.Unlock()
-	defer d.mu.Lock()
-	work()
 }
 
 // native tells whether kernels run as ordinary Go, in the host's own memory.

@@ -30,7 +30,7 @@ func (d *Device) failureOf(err error) *failure {
 
 // returned describes an error that a call is about to return.
 func (d *Device) returned(err error) error {
-	if d == nil || !errors.Is(err, driver.ErrDeviceLost) {
+	if d == nil || d.driver == nil || !errors.Is(err, driver.ErrDeviceLost) {
 		return describe(err)
 	}
 	d.mu.Lock()
@@ -123,17 +123,6 @@ func (s *submission) carry(f *failure) {
 	if f != nil && !slices.Contains(recent, f) {
 		s.failures = append(s.failures, f)
 	}
-}
-
-// oldestLive is the least serial that a node yet to be settled can have.
-func (d *Device) oldestLive() uint64 {
-	oldest := d.serial + 1
-	for _, q := range d.queues {
-		if q.live.len > 0 {
-			oldest = min(oldest, q.live.at(0).serial)
-		}
-	}
-	return oldest
 }
 
 // setTaint replaces what is known of some bytes; a nil failure makes them sound.

@@ -137,6 +137,8 @@ func (g *fakeGPU) Free(m *driver.Memory) {
 	}
 }
 
+func (g *fakeGPU) Reaches(*driver.Memory) bool { return false }
+
 func (g *fakeGPU) atoms(r driver.Region) driver.Region {
 	lo := r.Offset / g.atom * g.atom
 	return driver.Region{Memory: r.Memory, Offset: lo, Size: roundUp(r.Offset+r.Size, g.atom) - lo}
@@ -259,7 +261,7 @@ func (g *fakeGPU) execute(c driver.Command) {
 	case c.Action == driver.Update:
 		copy(onDevice(c.Dst), c.Bytes)
 	default:
-		copy(onDevice(c.Dst), slices.Repeat([]byte{c.Value}, c.Dst.Size))
+		copy(onDevice(c.Dst), bytesOf(slices.Repeat([]uint32{c.Word}, c.Dst.Size/4)))
 	}
 }
 

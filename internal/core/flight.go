@@ -206,8 +206,8 @@ func (l *lane) settle(n *node) {
 		if n.stage != nil {
 			n.stage.image = nil // the header is no longer as it was written
 		}
-		if n.zeroes != nil && n.zeroes.lastUser == s.serial {
-			n.zeroes.unzeroed = true
+		if n.fills != nil && n.fills.lastUser == s.serial {
+			n.fills.owesFill = true
 		}
 	}
 	l.queue.device.propagate(n)

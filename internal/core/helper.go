@@ -24,7 +24,7 @@ func (l *lane) feed() {
 
 // watchUpTo has the watcher settle the nodes up to position as soon as they end.
 func (l *lane) watchUpTo(position uint64) {
-	if position > max(l.wanted, l.ended) && !l.synchronous() {
+	if position > max(l.wanted, l.ended) && l.driver != nil {
 		l.wanted = position
 		l.summon(&l.watcher)
 	}
@@ -89,8 +89,9 @@ func (d *Device) sweepSoon() {
 
 func (d *Device) sweep() {
 	d.mu.Lock()
-	for _, q := range slices.Clone(d.queues) {
-		q.onDevice.poll()
+	// The list may change during a poll. A queue that is missed gets the next sweep.
+	for i := 0; i < len(d.queues); i++ {
+		d.queues[i].onDevice.poll()
 	}
 	again := slices.ContainsFunc(d.queues, func(q *queue) bool { return q.live.len > 0 })
 	var overdue []*failure

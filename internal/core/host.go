@@ -49,7 +49,6 @@ type window struct {
 // hostTask is the host work that calls a user's function.
 type hostTask struct {
 	step    *hostStep
-	device  *Device
 	windows []window
 }
 
@@ -85,10 +84,10 @@ func (step *hostStep) plan(s *submission) (err error) {
 // addNodes copies the claimed memory to the host, calls the function, and copies back
 // what it may have written.
 func (step *hostStep) addNodes(s *submission, claims []window) (err error) {
-	task := &hostTask{step: step, device: s.device, windows: merged(claims)}
+	task := &hostTask{step: step, windows: merged(claims)}
 	for i := range task.windows {
 		w := &task.windows[i]
-		if w.near = w.of; s.device.reachable(w.of) && !w.of.Memory.Incoherent {
+		if w.near = w.of; w.of.reachable() && !w.of.Memory.Incoherent {
 			continue
 		}
 		// The same offset within an atom keeps every element aligned.
@@ -145,14 +144,14 @@ func (t *hostTask) label() string {
 
 func (t *hostTask) run() error {
 	for _, w := range t.windows {
-		if err := t.device.makeVisible(toHost, w.near.Region); err != nil {
+		if err := w.near.makeVisible(toHost); err != nil {
 			return err
 		}
 	}
 	err := t.call()
 	for _, w := range t.windows {
 		if w.mode != order.Read {
-			err = cmp.Or(err, t.device.makeVisible(toDevice, w.near.Region))
+			err = cmp.Or(err, w.near.makeVisible(toDevice))
 		}
 	}
 	return err

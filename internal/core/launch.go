@@ -221,25 +221,27 @@ func (s *submission) accessesOf(l *launch) []access {
 // has a status to itself.
 func (s *submission) encodeLaunches() error {
 	for i := range s.nodes {
-		n := &s.nodes[i]
-		if n.launch == 0 {
-			continue
-		}
-		first, address := len(s.commands), uint64(0)
-		if p := s.launches[n.launch-1].program; p.Reports() && !s.device.native() {
-			image := s.bytes(statusSize)
-			if err := s.report(n, len(p.Prints) > 0, pointerTo[abi.Status](image)); err != nil {
+		if n := &s.nodes[i]; n.launch != 0 {
+			if err := s.on(n.device, func() error { return s.encodeAlone(n) }); err != nil {
 				return err
 			}
-			if address = n.status.onDevice.Address(); n.status.dirty || n.log != nil {
-				s.commands = appendUpdates(s.commands, n.status.onDevice, image)
-			}
-		}
-		if err := s.encode(n, first, address); err != nil {
-			return err
 		}
 	}
 	return nil
+}
+
+func (s *submission) encodeAlone(n *node) error {
+	first, address := len(s.commands), uint64(0)
+	if p := s.launches[n.launch-1].program; p.Reports() && !s.device.native() {
+		image := s.bytes(statusSize)
+		if err := s.report(n, len(p.Prints) > 0, pointerTo[abi.Status](image)); err != nil {
+			return err
+		}
+		if address = n.status.onDevice.Address(); n.status.dirty || n.log != nil {
+			s.commands = appendUpdates(s.commands, n.status.onDevice, image)
+		}
+	}
+	return s.encode(n, first, address)
 }
 
 // encode gives a launch's node its commands, after those from index first on.

@@ -14,7 +14,7 @@ import (
 var blockSizes = [...]int{
 	driver.DeviceLocal: 64 << 20,
 	driver.Mapped:      2 << 20,
-	driver.Staging:     2 * transferChunk,
+	driver.Staging:     8 << 20,
 }
 
 // blockStep rounds large blocks, so that nearly equal sizes can reuse them.

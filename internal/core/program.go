@@ -94,12 +94,13 @@ func (d *Device) load(compiled *kernel.Program) (_ *program, err error) {
 
 // uploadTables puts data in memory that lasts until the device closes.
 func (d *Device) uploadTables(data []byte) (uint64, error) {
-	o, err := d.allocate(len(data), false)
+	o, err := d.allocate(driver.DeviceLocal, len(data), false)
 	if err != nil {
 		return 0, err
 	}
 	o.cleanup.Stop()
-	if err := d.runNested(&transferStep{dir: toDevice, buffer: span{owner: o, size: len(data)}, host: data}); err != nil {
+	tables := Buffer[byte]{span: span{owner: o, size: len(data), len: len(data)}}
+	if err := d.runNested(transferOf(toDevice, tables, data)); err != nil {
 		o.free()
 		return 0, err
 	}

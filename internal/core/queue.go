@@ -37,7 +37,8 @@ type queue struct {
 	closer  sync.Once
 }
 
-func (d *Device) newQueue(implicit bool) (*queue, error) {
+// newQueue takes what a trace adds to the queue's number.
+func (d *Device) newQueue(role string) (*queue, error) {
 	stream, err := d.driver.NewQueue()
 	if err != nil {
 		return nil, d.observe(err)
@@ -45,13 +46,10 @@ func (d *Device) newQueue(implicit bool) (*queue, error) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	d.named++
-	q := &queue{device: d, implicit: implicit, name: fmt.Sprint("queue ", d.named)}
-	if implicit {
-		q.name += " (Run)"
-	}
+	q := &queue{device: d, implicit: role == implicitRole, name: fmt.Sprint("queue ", d.named, role)}
 	q.onDevice.init(q, stream)
 	q.onHost.init(q, nil)
-	d.queues = append(d.queues, q)
+	d.queues, d.allQueues = append(d.queues, q), append(d.allQueues, q)
 	return q, nil
 }
 
@@ -67,7 +65,7 @@ type Queue struct {
 // NewQueue returns a queue that is closed if it becomes unreachable.
 func (d *Device) NewQueue() (handle *Queue, err error) {
 	err = d.use(func() error {
-		q, err := d.newQueue(false)
+		q, err := d.newQueue("")
 		if err == nil {
 			handle = &Queue{queue: q}
 			handle.cleanup = runtime.AddCleanup(handle, func(q *queue) { go q.close() }, q)
@@ -240,6 +238,7 @@ func (q *queue) close() {
 			q.helpers.Wait()
 			q.onDevice.driver.Close()
 		})
-		d.queues = slices.DeleteFunc(d.queues, func(other *queue) bool { return other == q })
+		isThis := func(other *queue) bool { return other == q }
+		d.queues, d.allQueues = slices.DeleteFunc(d.queues, isThis), slices.DeleteFunc(d.allQueues, isThis)
 	})
 }

@@ -10,6 +10,8 @@ import (
 // maxImplicit is how many calls of Run are on the device at once.
 const maxImplicit = 16
 
+const implicitRole = " (Run)"
+
 // implicitQueues gives each Run a queue to itself, so that it waits only for what
 // it conflicts with, and drives the device from its own goroutine.
 type implicitQueues struct {
@@ -70,7 +72,7 @@ func (d *Device) borrowQueue() (q *queue, err error) {
 		pool.freed.Wait()
 	}
 	pool.count++
-	if d.unlocked(func() { q, err = d.newQueue(true) }); err != nil {
+	if d.unlocked(func() { q, err = d.newQueue(implicitRole) }); err != nil {
 		pool.count--
 		pool.freed.Signal()
 	}

@@ -14,6 +14,7 @@ import (
 // abi.Status that its launches share, and the values of its Vars. Every replay
 // counts as writing the header, so replays run one after another.
 type stage struct {
+	device    *Device
 	recording driver.Recording
 	commands  []driver.Command // if there is no recording
 	accesses  []access
@@ -60,7 +61,7 @@ func (st *stage) record(s *submission, nodes []node) error {
 	if st.recording == nil {
 		st.commands = commands
 	}
-	return nil
+	return s.runSetup()
 }
 
 // layOutHeader makes the header, and points each Var argument at its place there.

@@ -2,6 +2,7 @@ package core
 
 import (
 	"os"
+	"slices"
 	"sync"
 	"unsafe"
 
@@ -13,6 +14,7 @@ import (
 // fault is laid to the right op and disturbs no other. One that reported nothing is
 // as good as new, so the good path costs no command.
 type status struct {
+	pool     *statusPool
 	onDevice driver.Region // an abi.Status that points to report
 	mapped   driver.Region // the abi.Report
 	dirty    bool          // onDevice must be written before it is used
@@ -33,12 +35,12 @@ type statusPool struct {
 	idle []*status
 }
 
-func (p *statusPool) give(statuses []*status) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	// In reverse, so that the same ops get the same ones again.
-	for i := len(statuses) - 1; i >= 0; i-- {
-		p.idle = append(p.idle, statuses[i])
+// giveBack goes in reverse, so that the same ops get the same statuses again.
+func giveBack(statuses []*status) {
+	for _, st := range slices.Backward(statuses) {
+		st.pool.mu.Lock()
+		st.pool.idle = append(st.pool.idle, st)
+		st.pool.mu.Unlock()
 	}
 }
 
@@ -71,7 +73,7 @@ func (d *Device) makeStatuses() error {
 	clear(mapped.Host())
 	made, images := make([]*status, statusSlab), make([]abi.Status, statusSlab)
 	for i := range made {
-		made[i] = &status{onDevice: onDevice.Slice(i*statusSize, statusSize), mapped: mapped.Slice(i*reportSize, reportSize)}
+		made[i] = &status{&d.statuses, onDevice.Slice(i*statusSize, statusSize), mapped.Slice(i*reportSize, reportSize), false}
 		images[i].Report = made[i].mapped.Address()
 	}
 	if err := d.runNested(setupStep(appendUpdates(nil, onDevice.Region, bytesOf(images)))); err != nil {
@@ -79,7 +81,7 @@ func (d *Device) makeStatuses() error {
 		d.memory.give(mapped)
 		return err
 	}
-	d.statuses.give(made)
+	giveBack(made)
 	return nil
 }
 

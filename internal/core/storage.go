@@ -16,12 +16,14 @@ type storage struct {
 	lease  lease
 	size   int          // the bytes asked for; the rest of the lease is padding
 	state  atomic.Int64 // the number of users, plus freedFlag
+	origin string       // where it was allocated, if it is in the census
 
 	// Device.mu guards the rest.
 
-	// unzeroed means that the next submission to use it must first clear it.
-	// Putting that off keeps Alloc from calling the driver.
-	unzeroed bool
+	// owesFill means that the next submission to use it must first fill it with
+	// filler. Putting that off keeps Alloc from calling the driver.
+	owesFill bool
+	filler   uint32
 	lastUser uint64 // a submission's serial
 	history  order.History[point]
 	taints   []taint
@@ -48,10 +50,13 @@ func (s *storage) release() {
 	}
 }
 
-func (s *storage) free() {
-	if s.state.Or(freedFlag) == 0 {
+// free returns false if s was free already.
+func (s *storage) free() bool {
+	state := s.state.Or(freedFlag)
+	if state == 0 {
 		s.device.memory.give(s.lease)
 	}
+	return state&freedFlag == 0
 }
 
 // owner is what buffers point to, so that the garbage collector can tell when
@@ -62,14 +67,22 @@ type owner struct {
 	borrowed bool // from a submission, which alone frees it
 }
 
-func (d *Device) allocate(size int, zeroed bool) (*owner, error) {
-	l, err := d.take(driver.DeviceLocal, size)
+func (d *Device) allocate(kind driver.MemoryKind, size int, zeroed bool) (*owner, error) {
+	l, err := d.take(kind, size)
 	if err != nil {
 		return nil, err
 	}
-	o := &owner{storage: &storage{device: d, lease: l, size: size, unzeroed: zeroed}}
-	o.cleanup = runtime.AddCleanup(o, (*storage).free, o.storage)
+	o := &owner{storage: d.newStorage(l, size, zeroed)}
+	o.cleanup = runtime.AddCleanup(o, func(s *storage) { s.free() }, o.storage)
 	return o, nil
+}
+
+func (d *Device) newStorage(l lease, size int, zeroed bool) *storage {
+	s := &storage{device: d, lease: l, size: size, owesFill: zeroed || d.config.Debug}
+	if !zeroed {
+		s.filler = poison
+	}
+	return s
 }
 
 func (d *Device) take(kind driver.MemoryKind, size int) (lease, error) {
@@ -100,7 +113,7 @@ func (s span) extent() extent {
 	return whole.slice(s.offset, s.size)
 }
 
-// extent is a part of a storage.
+// extent is a part of a storage, or else of a Go slice, whose uses are not tracked.
 type extent struct {
 	driver.Region
 	store *storage
@@ -112,5 +125,8 @@ type access = order.Access[*storage]
 func (e extent) slice(offset, size int) extent { return extent{e.Slice(offset, size), e.store} }
 
 func (e extent) as(mode order.Mode) access {
+	if e.store == nil {
+		return access{}
+	}
 	return access{Of: e.store, Span: order.Span{Lo: e.Offset, Hi: e.Offset + e.Size, Mode: mode}}
 }

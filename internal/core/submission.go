@@ -17,6 +17,7 @@ type node struct {
 	accesses []access
 	// commands have their own barriers, except for the first, which commit decides.
 	commands []driver.Command
+	device   *Device // that runs the commands
 	host     hostWork
 	launch   int // 1 + its index in the submission's launches, or 0
 
@@ -25,7 +26,7 @@ type node struct {
 	log      *abi.Log // if they print
 	stage    *stage   // if it is a replay
 	image    []byte   // of that stage's header
-	zeroes   *storage // if it is the fill that a storage was owed
+	fills    *storage // if it is the fill that a storage was owed
 
 	// Commit and the lane set these.
 	owner   *submission
@@ -54,7 +55,7 @@ const (
 // submission is the nodes of one call, and all that must live until they have ended.
 // It is reused with its slices, so that planning allocates nothing.
 type submission struct {
-	device  *Device
+	device  *Device // except while it plans for one that it visits
 	purpose purpose
 	nodes   []node
 	heavy   bool // some command is likely to take long
@@ -75,6 +76,7 @@ type submission struct {
 	owners  map[*owner]struct{} // of the buffers that a batch uses
 	values  map[*variable][]byte
 	planner planner
+	rings   []ring
 
 	// What it holds.
 	used        []*storage
@@ -84,6 +86,7 @@ type submission struct {
 	borrowed    int // the bytes of those
 	statuses    []*status
 	batches     []*batch
+	visited     []*Device
 	log         printLog
 
 	// From commit on.
@@ -143,10 +146,12 @@ func (s *submission) hold(o *owner) error {
 }
 
 // add appends a node of one command.
-func (s *submission) add(c driver.Command, accesses ...access) {
+func (s *submission) add(c driver.Command, accesses ...access) *node {
 	first := len(s.commands)
 	s.command(c)
-	s.addNode(accesses...).commands = since(s.commands, first)
+	n := s.addNode(accesses...)
+	n.commands = since(s.commands, first)
+	return n
 }
 
 // addHost appends a node of host work. The extents that it names have a Host.
@@ -160,13 +165,13 @@ func (s *submission) addNode(accesses ...access) *node {
 			s.accesses = append(s.accesses, a)
 		}
 	}
-	s.nodes = append(s.nodes, node{accesses: since(s.accesses, first)})
+	s.nodes = append(s.nodes, node{accesses: since(s.accesses, first), device: s.device})
 	return &s.nodes[len(s.nodes)-1]
 }
 
 // spoil notes that an invalid op was to write e, so that its error follows the data.
 func (s *submission) spoil(e extent) {
-	if e.Size > 0 {
+	if e.Size > 0 && e.store != nil {
 		s.spoiled = append(s.spoiled, e.as(order.Write))
 	}
 }
@@ -181,7 +186,7 @@ func (s *submission) reject(err error) {
 			}
 		}
 	}
-	s.nodes = append(emptied(s.nodes), node{accesses: s.spoiled, failure: &failure{err: describe(err)}})
+	s.nodes = append(emptied(s.nodes), node{accesses: s.spoiled, device: s.device, failure: &failure{err: describe(err)}})
 }
 
 // Above these sizes a command takes longer than submitting it does.
@@ -206,32 +211,36 @@ func appendUpdates(commands []driver.Command, dst driver.Region, data []byte) []
 
 // scratch returns memory that lasts until the release.
 func (s *submission) scratch(kind driver.MemoryKind, size int) (extent, error) {
-	l, err := s.borrow(kind, size)
+	return s.scratchOn(s.device, kind, size)
+}
+
+func (s *submission) scratchOn(d *Device, kind driver.MemoryKind, size int) (extent, error) {
+	l, err := s.borrow(d, kind, size)
 	if err != nil {
 		return extent{}, err
 	}
 	store, ok := popLast(&s.spare)
 	if !ok {
-		store = &storage{device: s.device}
+		store = new(storage)
 	}
-	store.lease, store.size = l, size
+	store.device, store.lease, store.size = d, l, size
 	s.internal = append(s.internal, store)
 	return extent{l.Slice(0, size), store}, nil
 }
 
 // temporary is scratch that a Buffer can name.
 func (s *submission) temporary(size int) (*owner, error) {
-	l, err := s.borrow(driver.DeviceLocal, size)
+	l, err := s.borrow(s.device, driver.DeviceLocal, size)
 	if err != nil {
 		return nil, err
 	}
-	o := &owner{storage: &storage{device: s.device, lease: l, size: size}, borrowed: true}
+	o := &owner{storage: s.device.newStorage(l, size, false), borrowed: true}
 	s.temporaries = append(s.temporaries, o.storage)
 	return o, nil
 }
 
-func (s *submission) borrow(kind driver.MemoryKind, size int) (lease, error) {
-	l, err := s.device.take(kind, size)
+func (s *submission) borrow(d *Device, kind driver.MemoryKind, size int) (lease, error) {
+	l, err := d.take(kind, size)
 	s.borrowed += l.Size
 	return l, err
 }
@@ -267,14 +276,15 @@ func (s *submission) release() {
 		store.free()
 	}
 	for _, store := range s.internal {
-		d.memory.give(store.lease)
+		store.device.memory.give(store.lease)
 		store.lease, store.taints = lease{}, nil
 		s.spare = append(s.spare, store)
 	}
 	for _, b := range s.batches {
 		b.release()
 	}
-	d.statuses.give(s.statuses)
+	giveBack(s.statuses)
+	s.endVisits()
 	s.planner.reset()
 	clear(s.values)
 
@@ -283,7 +293,7 @@ func (s *submission) release() {
 		nodes: emptied(s.nodes), accesses: emptied(s.accesses), commands: emptied(s.commands), launches: emptied(s.launches),
 		args: emptied(s.args), calls: emptied(s.calls), hostCopies: emptied(s.hostCopies), waits: emptied(s.waits),
 		temporaries: emptied(s.temporaries), internal: emptied(s.internal), statuses: emptied(s.statuses),
-		batches: emptied(s.batches), fills: emptied(s.fills), scheduled: emptied(s.scheduled),
+		batches: emptied(s.batches), fills: emptied(s.fills), scheduled: emptied(s.scheduled), rings: emptied(s.rings),
 	}
 	if cap(s.nodes) > 2*largeSubmission {
 		d.submissions.large.Put(s)

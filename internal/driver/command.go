@@ -13,7 +13,7 @@ const (
 	// Copy copies Src to Dst. They have the same size and any alignment, and do
 	// not overlap.
 	Copy
-	// Fill sets each byte of Dst, whose offset and size are multiples of 4, to Value.
+	// Fill sets each word of Dst, whose offset and size are multiples of 4, to Word.
 	Fill
 	// Update copies Bytes to Dst, whose offset and size are multiples of 4, and
 	// whose size is at most MaxUpdate. It is never part of a Recording.
@@ -32,7 +32,7 @@ type Command struct {
 	// ones have ended, and see what those wrote. Without one, a backend may overlap
 	// commands, or not.
 	Barrier bool
-	Value   byte
+	Word    uint32
 	// After is the same order in finer grain, for a Recording: the earlier commands
 	// that this one must follow, by index. A backend obeys either it or Barrier.
 	After []int32

@@ -79,6 +79,10 @@ type Device interface {
 	// Free releases m, even on a lost device. Other work may be in flight.
 	Free(m *Memory)
 
+	// Reaches tells whether m, which another device allocated, can be one side of this
+	// device's Copy commands.
+	Reaches(m *Memory) bool
+
 	// Flush makes the host's writes to r visible to later submissions. It is called
 	// only for Incoherent memory. The backend rounds r outwards to whole atoms.
 	Flush(r Region) error

@@ -15,8 +15,8 @@ const (
 	// Mapped is host memory that kernels write, for reports and logs. It has both
 	// an Address and a Host, and is never Incoherent.
 	Mapped
-	// Staging is host memory for transfers, cached where possible. It has a Host,
-	// and needs no Address.
+	// Staging is host memory for transfers and for users' pinned buffers, cached
+	// where possible. It has both an Address and a Host.
 	Staging
 )
 

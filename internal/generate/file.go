@@ -98,7 +98,7 @@ func (f *goFile) finish() ([]byte, error) {
 }
 
 // sharedSource is the files of one package that kernels in others depend on.
-// go:embed cannot reach into another directory, so the package registers them itself.
+// Embedding cannot reach into another directory, so the package registers them itself.
 type sharedSource struct {
 	pkg   *packages.Package
 	files []string

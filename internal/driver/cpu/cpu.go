@@ -3,6 +3,7 @@ package cpu
 
 import (
 	"cmp"
+	"encoding/binary"
 	"fmt"
 	"math"
 	"runtime"
@@ -66,6 +67,9 @@ func (d *device) Free(m *driver.Memory) {
 	*m = driver.Memory{} // stale buffers must not keep Go's own memory alive
 }
 
+// Reaches is false because the other device may protect its pages at any time.
+func (d *device) Reaches(*driver.Memory) bool { return false }
+
 func (d *device) Flush(driver.Region) error      { return nil }
 func (d *device) Invalidate(driver.Region) error { return nil }
 
@@ -90,7 +94,7 @@ func (q queue) Submit(commands []driver.Command, ends []time.Duration) (driver.F
 		case driver.Copy:
 			copy(c.Dst.Host(), c.Src.Host())
 		case driver.Fill:
-			fill(c.Dst.Host(), c.Value)
+			fill(c.Dst.Host(), c.Word)
 		case driver.Update:
 			copy(c.Dst.Host(), c.Bytes)
 		case driver.Dispatch:
@@ -107,13 +111,13 @@ func (q queue) Submit(commands []driver.Command, ends []time.Duration) (driver.F
 
 func (q queue) Close() {}
 
-func fill(dst []byte, value byte) {
-	if value == 0 {
+func fill(dst []byte, word uint32) {
+	if word == 0 {
 		clear(dst)
 		return
 	}
-	dst[0] = value
-	for done := 1; done < len(dst); done *= 2 {
+	binary.NativeEndian.PutUint32(dst, word)
+	for done := 4; done < len(dst); done *= 2 {
 		copy(dst[done:], dst[:done])
 	}
 }

@@ -210,7 +210,7 @@ func TestCheapLaunchesStayOnOneCore(t *testing.T) {
 
 func TestFillAndCopy(t *testing.T) {
 	r := alloc(t, driver.Alignment)
-	submit(t, driver.Command{Action: driver.Fill, Dst: r.Slice(0, 12), Value: 7},
+	submit(t, driver.Command{Action: driver.Fill, Dst: r.Slice(0, 12), Word: 0x07070707},
 		driver.Command{Action: driver.Fill, Dst: r.Slice(4, 4)},
 		driver.Command{Action: driver.Copy, Dst: r.Slice(13, 2), Src: r.Slice(3, 2)})
 	if got, want := r.Host()[:16], []byte{7, 7, 7, 7, 0, 0, 0, 0, 7, 7, 7, 7, 0, 7, 0, 0}; !slices.Equal(got, want) {

@@ -94,7 +94,7 @@ func TestCommandsRunInOrderFromAnyThread(t *testing.T) {
 		wg.Go(func() {
 			for i := range uint64(200) {
 				f := must(q.Submit([]driver.Command{
-					{Action: driver.Fill, Dst: local, Value: 1},
+					{Action: driver.Fill, Dst: local, Word: 0x01010101},
 					add(k, local, i),
 					{Action: driver.Dispatch, Kernel: empty, Groups: [3]int{1, 2, 3}},
 					{Action: driver.Copy, Dst: mapped, Src: local},

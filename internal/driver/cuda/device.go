@@ -39,7 +39,7 @@ func (d *device) destroy(f *function, handle uintptr) {
 }
 
 func (d *device) Alloc(kind driver.MemoryKind, size int) (*driver.Memory, error) {
-	m := new(driver.Memory)
+	m := &driver.Memory{Handle: d}
 	err := d.do(func() error {
 		if kind == driver.DeviceLocal {
 			return cuMemAlloc.call(uintptr(unsafe.Pointer(&m.Address)), uintptr(size))
@@ -65,6 +65,12 @@ func (d *device) Free(m *driver.Memory) {
 	}
 	m.Host = nil // Go's heap may come to use these addresses
 	d.destroy(free, uintptr(m.Address))
+}
+
+// Reaches is true of the card's own memory, and of pinned memory, which is portable.
+func (d *device) Reaches(m *driver.Memory) bool {
+	other, ok := m.Handle.(*device)
+	return ok && (other.context == d.context || m.Host != nil)
 }
 
 func (d *device) Flush(driver.Region) error      { return nil }

@@ -53,7 +53,7 @@ func (g *graph) add(node *uintptr, c *driver.Command) error {
 		p := &memcpy3D{src: side(c.Src), dst: side(c.Dst), width: size, height: 1, depth: 1}
 		return cuGraphAddMemcpyNode.call(uintptr(unsafe.Pointer(node)), g.handle, 0, noDependencies, uintptr(unsafe.Pointer(p)), g.context)
 	case driver.Fill:
-		p := &memsetNodeParams{dst: c.Dst.Address(), value: fillWord(c), elementSize: 4, width: size / 4, height: 1}
+		p := &memsetNodeParams{dst: c.Dst.Address(), value: c.Word, elementSize: 4, width: size / 4, height: 1}
 		return cuGraphAddMemsetNode.call(uintptr(unsafe.Pointer(node)), g.handle, 0, noDependencies, uintptr(unsafe.Pointer(p)), g.context)
 	}
 	defer runtime.KeepAlive(g)

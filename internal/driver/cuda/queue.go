@@ -69,14 +69,12 @@ func (q *queue) Submit(commands []driver.Command, ends []time.Duration) (driver.
 	return f, nil
 }
 
-func fillWord(c *driver.Command) uint32 { return uint32(c.Value) * 0x01010101 }
-
 func (q *queue) enqueue(c *driver.Command, mayStartEarly bool) error {
 	switch c.Action {
 	case driver.Copy:
 		return q.caller.call(cuMemcpyAsync, uintptr(c.Dst.Address()), uintptr(c.Src.Address()), uintptr(c.Dst.Size), q.stream)
 	case driver.Fill:
-		return q.caller.call(cuMemsetD32Async, uintptr(c.Dst.Address()), uintptr(fillWord(c)), uintptr(c.Dst.Size/4), q.stream)
+		return q.caller.call(cuMemsetD32Async, uintptr(c.Dst.Address()), uintptr(c.Word), uintptr(c.Dst.Size/4), q.stream)
 	case driver.Update:
 		// The driver has copied pageable memory by the time that it returns.
 		data := uintptr(unsafe.Pointer(&c.Bytes[0]))

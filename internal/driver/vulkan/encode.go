@@ -49,7 +49,7 @@ func (e *encoder) encode(c *driver.Command) {
 		e.region = vk.BufferCopy{SrcOffset: uint64(c.Src.Offset), DstOffset: offset, Size: size}
 		vk.CmdCopyBuffer(e.buffer, allocationOf(c.Src.Memory).buffer, allocationOf(c.Dst.Memory).buffer, 1, &e.region)
 	case driver.Fill:
-		vk.CmdFillBuffer(e.buffer, allocationOf(c.Dst.Memory).buffer, offset, size, uint32(c.Value)*0x01010101)
+		vk.CmdFillBuffer(e.buffer, allocationOf(c.Dst.Memory).buffer, offset, size, c.Word)
 	case driver.Update:
 		vk.CmdUpdateBuffer(e.buffer, allocationOf(c.Dst.Memory).buffer, offset, size, unsafe.Pointer(&c.Bytes[0]))
 	}

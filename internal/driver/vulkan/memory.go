@@ -109,6 +109,8 @@ func (d *device) Free(m *driver.Memory) {
 	d.allocations.Add(-1)
 }
 
+func (d *device) Reaches(*driver.Memory) bool { return false }
+
 func (d *device) Flush(r driver.Region) error {
 	return vk.FlushMappedMemoryRanges(d.handle, 1, d.atoms(r))
 }

@@ -166,5 +166,5 @@ func copyTo(dst, src driver.Region) driver.Command {
 }
 
 func fill(dst driver.Region, value byte) driver.Command {
-	return driver.Command{Action: driver.Fill, Dst: dst, Value: value}
+	return driver.Command{Action: driver.Fill, Dst: dst, Word: uint32(value) * 0x01010101}
 }
