@@ -165,7 +165,7 @@ func (c *checker) entryPoint() {
 	}
 	c.in = c.entry
 	for axis, id := range c.groupIDs {
-		c.group[axis] = c.number(id)
+		c.group[axis] = c.size(id)
 	}
 	c.require(min(c.group[0], c.group[1], c.group[2]) > 0 && max(c.group[0], c.group[1], c.group[2]) <= 1<<16,
 		"has groups of %v items", c.group)

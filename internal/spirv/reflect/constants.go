@@ -54,6 +54,16 @@ func (c *checker) number(id uint32) int {
 	return int(value.bits)
 }
 
+// size is number for the length of an array or a group. Some modules leave those invalid
+// until they are given constants, so while only defaults are known, such a length is 1.
+func (c *checker) size(id uint32) int {
+	t, value, op := c.constantType(id), c.constants[id], c.defs[id].op
+	if c.byDefault && t.op == spv.OpTypeInt && (op == spv.OpSpecConstant || op == spv.OpSpecConstantOp) && signExtend(value.bits, t) <= 0 {
+		return 1
+	}
+	return c.number(id)
+}
+
 func scalar(bits uint64, t *typ) constant {
 	return constant{known: true, bits: bits & (1<<t.width - 1)}
 }

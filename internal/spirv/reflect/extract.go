@@ -12,6 +12,7 @@ import (
 type extract struct {
 	*module
 	entry     *instruction
+	byDefault bool // no launch has given its constants yet
 	uses      map[uint32]bool
 	modes     []*instruction
 	globals   []*instruction
@@ -19,7 +20,7 @@ type extract struct {
 }
 
 func (m *module) extract(entry *instruction) *extract {
-	x := &extract{module: m, entry: entry, uses: map[uint32]bool{}}
+	x := &extract{module: m, entry: entry, byDefault: true, uses: map[uint32]bool{}}
 	bodies := map[uint32][]*instruction{}
 	for _, f := range m.functions {
 		bodies[f[0].id] = f
@@ -75,7 +76,7 @@ func (m *module) extract(entry *instruction) *extract {
 
 // specialized returns x with other defaults for the constants whose SpecIds are given.
 func (x extract) specialized(values map[uint32]uint64) *extract {
-	x.globals = slices.Clone(x.globals)
+	x.byDefault, x.globals = false, slices.Clone(x.globals)
 	for i, in := range x.globals {
 		id, isSpec := x.specID(in.id)
 		value, given := values[id]

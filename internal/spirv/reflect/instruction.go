@@ -91,6 +91,9 @@ func (m *module) readInstruction(op uint32, at int, words []uint32) *instruction
 	}
 	r := operandReader{&instruction{op: op, at: at, args: words}, m, words}
 	r.form("Op", op)
+	if op == spv.OpTypeFloat && len(r.rest) == 1 {
+		unsupported("floats with an encoding, such as bfloat16")
+	}
 	r.require(len(r.rest) == 0, "has too many operands")
 	return r.instruction
 }
@@ -98,7 +101,8 @@ func (m *module) readInstruction(op uint32, at int, words []uint32) *instruction
 func (r *operandReader) form(kind string, number uint32) {
 	f := findForm(kind, number)
 	if f == nil {
-		unsupported("%s %d, in %v", kind, number, r.instruction)
+		unknown := slices.DeleteFunc(slices.Clone(r.module.extensions), func(e string) bool { return slices.Contains(knownExtensions, e) })
+		unsupported("%s %d, in %v; its unknown extensions are %v", kind, number, r.instruction, unknown)
 	}
 	r.forms = append(r.forms, f)
 	for operand := range strings.FieldsSeq(f.operands) {

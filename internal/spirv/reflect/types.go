@@ -98,7 +98,7 @@ func (c *checker) declareType() {
 		c.repeat(t, int(in.args[1]))
 		c.require(t.elem.isFloat() && t.elem.lanes() > 1 && t.count >= 2 && t.count <= 4, "is not 2 to 4 vectors of floats")
 	case spv.OpTypeArray:
-		c.repeat(t, c.number(in.ids[1]))
+		c.repeat(t, c.size(in.ids[1]))
 		c.require(t.count > 0, "has no elements")
 	case spv.OpTypeRuntimeArray:
 		c.repeat(t, 0)
