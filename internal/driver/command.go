@@ -42,6 +42,7 @@ type Command struct {
 	Kernel Kernel
 	Groups [3]int // each from 1 to Limits.MaxGroups
 	Bytes  []byte // a dispatch's Program.Args, which may be empty, or an update's data
+	Set    Set    // the descriptors of a foreign kernel that has any
 	Call   *Call  // replaces Groups and Bytes on a target that is abi.Native
 
 	Dst, Src  Region

@@ -72,6 +72,6 @@ func describe(a *driver.Adapter, ordinal int) error {
 	case !unified:
 		return errors.New("it lacks unified addressing")
 	}
-	a.Open = func() (driver.Device, error) { return open(uintptr(handle), limits) }
+	a.Open = func() (driver.Device, error) { return open(uintptr(handle), a.Info, limits) }
 	return nil
 }

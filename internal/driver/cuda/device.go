@@ -16,10 +16,15 @@ import (
 type device struct {
 	handle, context uintptr
 	limits          driver.Limits
+	cubins          cubinCache
 }
 
-func open(handle uintptr, limits driver.Limits) (driver.Device, error) {
-	d := &device{handle: handle, limits: limits}
+func open(handle uintptr, info driver.Info, limits driver.Limits) (driver.Device, error) {
+	cubins, err := newCubinCache(info, limits.Target.SM)
+	if err != nil {
+		return nil, err
+	}
+	d := &device{handle: handle, limits: limits, cubins: cubins}
 	if err := cuDevicePrimaryCtxRetain.call(uintptr(unsafe.Pointer(&d.context)), handle); err != nil {
 		return nil, err
 	}
@@ -101,8 +106,10 @@ func (p *params) of(c *driver.Command) uintptr {
 func (d *device) Load(p *abi.Program) (driver.Kernel, error) {
 	k := &kernel{threads: uint32(p.GroupItems()), chains: p.Chains}
 	err := d.do(func() error {
-		if err := k.compile(p.Code); err != nil {
-			return err
+		if !d.cubins.load(p.Code, k.loadCubin) {
+			if err := k.compile(p.Code); err != nil {
+				return err
+			}
 		}
 		entry := []byte(abi.Entry + "\x00")
 		err := cuModuleGetFunction.call(uintptr(unsafe.Pointer(&k.function)), k.module, uintptr(unsafe.Pointer(&entry[0])))

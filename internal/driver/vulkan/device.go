@@ -6,6 +6,7 @@ import (
 	"sync/atomic"
 	"unsafe"
 
+	"github.com/weft-gpu/weft/internal/diskcache"
 	"github.com/weft-gpu/weft/internal/driver"
 	"github.com/weft-gpu/weft/internal/driver/vulkan/vk"
 )
@@ -22,13 +23,19 @@ type device struct {
 	family   uint32
 	queues   []hardwareQueue
 
+	disk        *diskcache.Cache
+	descriptors descriptors
 	recordings  recordingPool
 	allocations atomic.Int64
 	loss        atomic.Pointer[error]
 }
 
 func (p *physicalDevice) open() (driver.Device, error) {
-	d := &device{physical: p, limits: p.limits(), family: uint32(p.computeFamily())}
+	disk, err := diskcache.Default()
+	if err != nil {
+		return nil, err
+	}
+	d := &device{disk: disk, physical: p, limits: p.limits(), family: uint32(p.computeFamily())}
 	d.queues = make([]hardwareQueue, min(p.families[d.family].QueueCount, maxHardwareQueues))
 	priorities := slices.Repeat([]float32{0.5}, len(d.queues))
 	info := vk.DeviceCreateInfo{
@@ -49,7 +56,7 @@ func (p *physicalDevice) open() (driver.Device, error) {
 	for i := range d.queues {
 		vk.GetDeviceQueue(d.handle, d.family, uint32(i), &d.queues[i].handle)
 	}
-	if err := d.createLayout(); err != nil {
+	if d.layout, err = d.createLayout(nil); err != nil {
 		vk.DestroyDevice(d.handle, nil)
 		return nil, err
 	}
@@ -60,6 +67,7 @@ func (d *device) Limits() driver.Limits { return d.limits }
 
 func (d *device) Close() error {
 	d.recordings.close(d)
+	d.descriptors.close(d)
 	vk.DestroyPipelineLayout(d.handle, d.layout, nil)
 	vk.DestroyDevice(d.handle, nil)
 	return nil

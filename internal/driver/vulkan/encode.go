@@ -56,12 +56,13 @@ func (e *encoder) encode(c *driver.Command) {
 }
 
 func (e *encoder) dispatch(c *driver.Command) {
-	if pipeline := c.Kernel.(vk.Pipeline); pipeline != e.bound {
+	pipeline, layout := e.bind(c)
+	if pipeline != e.bound {
 		vk.CmdBindPipeline(e.buffer, vk.PipelineBindPointCompute, pipeline)
 		e.bound = pipeline
 	}
 	if len(c.Bytes) > 0 {
-		vk.CmdPushConstants(e.buffer, e.layout, vk.ShaderStageComputeBit, 0, uint32(len(c.Bytes)), unsafe.Pointer(&c.Bytes[0]))
+		vk.CmdPushConstants(e.buffer, layout, vk.ShaderStageComputeBit, 0, uint32(len(c.Bytes)), unsafe.Pointer(&c.Bytes[0]))
 	}
 	vk.CmdDispatch(e.buffer, uint32(c.Groups[0]), uint32(c.Groups[1]), uint32(c.Groups[2]))
 }

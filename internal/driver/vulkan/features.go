@@ -18,6 +18,7 @@ type features struct {
 	memoryModel   vk.PhysicalDeviceVulkanMemoryModelFeatures
 	subgroupTypes vk.PhysicalDeviceShaderSubgroupExtendedTypesFeatures
 	sizeControl   vk.PhysicalDeviceSubgroupSizeControlFeatures
+	foreign       foreignFeatures
 }
 
 // chain links those of f's structs that p knows.
@@ -38,11 +39,10 @@ func (f *features) chain(p *physicalDevice) *vk.PhysicalDeviceFeatures2 {
 	if p.hasSizeControl() {
 		links = append(links, typed(&f.sizeControl.SType, vk.StructureTypePhysicalDeviceSubgroupSizeControlFeatures))
 	}
-	return (*vk.PhysicalDeviceFeatures2)(vk.Chain(links...))
+	return (*vk.PhysicalDeviceFeatures2)(vk.Chain(append(links, f.foreign.links(p)...)...))
 }
 
-// enabledFeatures follows the target and not the device, so that the validation
-// layer holds the compiler to what it was told.
+// enabledFeatures is what the target promises the compiler, and what foreign code may use.
 func (p *physicalDevice) enabledFeatures() *features {
 	t, f := p.target(), new(features)
 	f.address.BufferDeviceAddress = vk.True
@@ -61,6 +61,7 @@ func (p *physicalDevice) enabledFeatures() *features {
 	s := p.subgroups()
 	f.sizeControl.SubgroupSizeControl = vk.Bool(s.pinned)
 	f.sizeControl.ComputeFullSubgroups = vk.Bool(s.full)
+	f.enableForeign(&p.features)
 	return f
 }
 
@@ -71,6 +72,9 @@ func (p *physicalDevice) enabledExtensions() []string {
 	}
 	if p.hasSizeControl() && p.version() < vulkan13 {
 		names = append(names, vk.EXTSubgroupSizeControlExtensionName)
+	}
+	if p.extensions[vk.EXTRobustness2ExtensionName] {
+		names = append(names, vk.EXTRobustness2ExtensionName)
 	}
 	return names
 }

@@ -73,7 +73,7 @@ func (d *device) createBuffer(size int) (vk.Buffer, error) {
 	err := vk.CreateBuffer(d.handle, &vk.BufferCreateInfo{
 		SType: vk.StructureTypeBufferCreateInfo,
 		Size:  uint64(size),
-		Usage: vk.BufferUsageStorageBufferBit | vk.BufferUsageShaderDeviceAddressBit |
+		Usage: vk.BufferUsageStorageBufferBit | vk.BufferUsageUniformBufferBit | vk.BufferUsageShaderDeviceAddressBit |
 			vk.BufferUsageTransferSrcBit | vk.BufferUsageTransferDstBit,
 	}, nil, &buffer)
 	if err != nil {

@@ -10,22 +10,33 @@ import (
 	"github.com/weft-gpu/weft/internal/driver/vulkan/vk"
 )
 
-func (d *device) createLayout() error {
-	return vk.CreatePipelineLayout(d.handle, &vk.PipelineLayoutCreateInfo{
+func (d *device) createLayout(sets []vk.DescriptorSetLayout) (layout vk.PipelineLayout, err error) {
+	info := vk.PipelineLayoutCreateInfo{
 		SType:                  vk.StructureTypePipelineLayoutCreateInfo,
 		PushConstantRangeCount: 1,
 		PPushConstantRanges: &vk.PushConstantRange{
 			StageFlags: vk.ShaderStageComputeBit,
 			Size:       uint32(d.limits.Target.MaxArgBytes),
 		},
-	}, nil, &d.layout)
+	}
+	info.SetLayoutCount, info.PSetLayouts = array(sets)
+	err = vk.CreatePipelineLayout(d.handle, &info, nil, &layout)
+	return layout, err
 }
 
 // Load returns a vk.Pipeline.
 func (d *device) Load(p *abi.Program) (driver.Kernel, error) {
-	module, err := d.createModule(p.Code)
+	if p.UsesSubgroups {
+		return d.createPipeline(p.Code, d.layout, p.GroupItems())
+	}
+	return d.createPipeline(p.Code, d.layout, 0)
+}
+
+// createPipeline takes the items in a group if the code counts on the target's subgroups, and else 0.
+func (d *device) createPipeline(code []byte, layout vk.PipelineLayout, groupItems int) (vk.Pipeline, error) {
+	module, err := d.createModule(code)
 	if err != nil {
-		return nil, err
+		return 0, err
 	}
 	defer vk.DestroyShaderModule(d.handle, module, nil)
 
@@ -37,16 +48,12 @@ func (d *device) Load(p *abi.Program) (driver.Kernel, error) {
 			Module: module,
 			PName:  vk.CString(abi.Entry),
 		},
-		Layout: d.layout,
+		Layout: layout,
 	}
-	if p.UsesSubgroups {
-		d.physical.subgroups().require(&info.Stage, p.GroupItems())
+	if groupItems > 0 {
+		d.physical.subgroups().require(&info.Stage, groupItems)
 	}
-	var pipeline vk.Pipeline
-	if _, err := vk.CreateComputePipelines(d.handle, 0, 1, &info, nil, &pipeline); err != nil {
-		return nil, err
-	}
-	return pipeline, nil
+	return d.compile(&info, code)
 }
 
 func (d *device) Unload(k driver.Kernel) { vk.DestroyPipeline(d.handle, k.(vk.Pipeline), nil) }

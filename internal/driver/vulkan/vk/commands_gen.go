@@ -10,6 +10,12 @@ func AllocateCommandBuffers(device Device, pAllocateInfo *CommandBufferAllocateI
 	return Result(call(vkAllocateCommandBuffers, uintptr(device), uintptr(unsafe.Pointer(pAllocateInfo)), uintptr(unsafe.Pointer(pCommandBuffers)), 0, 0, 0, 0, 0, 0, 0)).check("vkAllocateCommandBuffers")
 }
 
+var vkAllocateDescriptorSets uintptr
+
+func AllocateDescriptorSets(device Device, pAllocateInfo *DescriptorSetAllocateInfo, pDescriptorSets *DescriptorSet) error {
+	return Result(call(vkAllocateDescriptorSets, uintptr(device), uintptr(unsafe.Pointer(pAllocateInfo)), uintptr(unsafe.Pointer(pDescriptorSets)), 0, 0, 0, 0, 0, 0, 0)).check("vkAllocateDescriptorSets")
+}
+
 var vkAllocateMemory uintptr
 
 func AllocateMemory(device Device, pAllocateInfo *MemoryAllocateInfo, pAllocator *AllocationCallbacks, pMemory *DeviceMemory) error {
@@ -26,6 +32,12 @@ var vkBindBufferMemory uintptr
 
 func BindBufferMemory(device Device, buffer Buffer, memory DeviceMemory, memoryOffset uint64) error {
 	return Result(call(vkBindBufferMemory, uintptr(device), uintptr(buffer), uintptr(memory), uintptr(memoryOffset), 0, 0, 0, 0, 0, 0)).check("vkBindBufferMemory")
+}
+
+var vkCmdBindDescriptorSets uintptr
+
+func CmdBindDescriptorSets(commandBuffer CommandBuffer, pipelineBindPoint uint32, layout PipelineLayout, firstSet uint32, descriptorSetCount uint32, pDescriptorSets *DescriptorSet, dynamicOffsetCount uint32, pDynamicOffsets *uint32) {
+	call(vkCmdBindDescriptorSets, uintptr(commandBuffer), uintptr(pipelineBindPoint), uintptr(layout), uintptr(firstSet), uintptr(descriptorSetCount), uintptr(unsafe.Pointer(pDescriptorSets)), uintptr(dynamicOffsetCount), uintptr(unsafe.Pointer(pDynamicOffsets)), 0, 0)
 }
 
 var vkCmdBindPipeline uintptr
@@ -107,6 +119,18 @@ func CreateDebugUtilsMessengerEXT(instance Instance, pCreateInfo *DebugUtilsMess
 	return Result(call(vkCreateDebugUtilsMessengerEXT, uintptr(instance), uintptr(unsafe.Pointer(pCreateInfo)), uintptr(unsafe.Pointer(pAllocator)), uintptr(unsafe.Pointer(pMessenger)), 0, 0, 0, 0, 0, 0)).check("vkCreateDebugUtilsMessengerEXT")
 }
 
+var vkCreateDescriptorPool uintptr
+
+func CreateDescriptorPool(device Device, pCreateInfo *DescriptorPoolCreateInfo, pAllocator *AllocationCallbacks, pDescriptorPool *DescriptorPool) error {
+	return Result(call(vkCreateDescriptorPool, uintptr(device), uintptr(unsafe.Pointer(pCreateInfo)), uintptr(unsafe.Pointer(pAllocator)), uintptr(unsafe.Pointer(pDescriptorPool)), 0, 0, 0, 0, 0, 0)).check("vkCreateDescriptorPool")
+}
+
+var vkCreateDescriptorSetLayout uintptr
+
+func CreateDescriptorSetLayout(device Device, pCreateInfo *DescriptorSetLayoutCreateInfo, pAllocator *AllocationCallbacks, pSetLayout *DescriptorSetLayout) error {
+	return Result(call(vkCreateDescriptorSetLayout, uintptr(device), uintptr(unsafe.Pointer(pCreateInfo)), uintptr(unsafe.Pointer(pAllocator)), uintptr(unsafe.Pointer(pSetLayout)), 0, 0, 0, 0, 0, 0)).check("vkCreateDescriptorSetLayout")
+}
+
 var vkCreateDevice uintptr
 
 func CreateDevice(physicalDevice PhysicalDevice, pCreateInfo *DeviceCreateInfo, pAllocator *AllocationCallbacks, pDevice *Device) error {
@@ -123,6 +147,12 @@ var vkCreateInstance uintptr
 
 func CreateInstance(pCreateInfo *InstanceCreateInfo, pAllocator *AllocationCallbacks, pInstance *Instance) error {
 	return Result(call(vkCreateInstance, uintptr(unsafe.Pointer(pCreateInfo)), uintptr(unsafe.Pointer(pAllocator)), uintptr(unsafe.Pointer(pInstance)), 0, 0, 0, 0, 0, 0, 0)).check("vkCreateInstance")
+}
+
+var vkCreatePipelineCache uintptr
+
+func CreatePipelineCache(device Device, pCreateInfo *PipelineCacheCreateInfo, pAllocator *AllocationCallbacks, pPipelineCache *PipelineCache) error {
+	return Result(call(vkCreatePipelineCache, uintptr(device), uintptr(unsafe.Pointer(pCreateInfo)), uintptr(unsafe.Pointer(pAllocator)), uintptr(unsafe.Pointer(pPipelineCache)), 0, 0, 0, 0, 0, 0)).check("vkCreatePipelineCache")
 }
 
 var vkCreatePipelineLayout uintptr
@@ -155,6 +185,18 @@ func DestroyCommandPool(device Device, commandPool CommandPool, pAllocator *Allo
 	call(vkDestroyCommandPool, uintptr(device), uintptr(commandPool), uintptr(unsafe.Pointer(pAllocator)), 0, 0, 0, 0, 0, 0, 0)
 }
 
+var vkDestroyDescriptorPool uintptr
+
+func DestroyDescriptorPool(device Device, descriptorPool DescriptorPool, pAllocator *AllocationCallbacks) {
+	call(vkDestroyDescriptorPool, uintptr(device), uintptr(descriptorPool), uintptr(unsafe.Pointer(pAllocator)), 0, 0, 0, 0, 0, 0, 0)
+}
+
+var vkDestroyDescriptorSetLayout uintptr
+
+func DestroyDescriptorSetLayout(device Device, descriptorSetLayout DescriptorSetLayout, pAllocator *AllocationCallbacks) {
+	call(vkDestroyDescriptorSetLayout, uintptr(device), uintptr(descriptorSetLayout), uintptr(unsafe.Pointer(pAllocator)), 0, 0, 0, 0, 0, 0, 0)
+}
+
 var vkDestroyDevice uintptr
 
 func DestroyDevice(device Device, pAllocator *AllocationCallbacks) {
@@ -171,6 +213,12 @@ var vkDestroyPipeline uintptr
 
 func DestroyPipeline(device Device, pipeline Pipeline, pAllocator *AllocationCallbacks) {
 	call(vkDestroyPipeline, uintptr(device), uintptr(pipeline), uintptr(unsafe.Pointer(pAllocator)), 0, 0, 0, 0, 0, 0, 0)
+}
+
+var vkDestroyPipelineCache uintptr
+
+func DestroyPipelineCache(device Device, pipelineCache PipelineCache, pAllocator *AllocationCallbacks) {
+	call(vkDestroyPipelineCache, uintptr(device), uintptr(pipelineCache), uintptr(unsafe.Pointer(pAllocator)), 0, 0, 0, 0, 0, 0, 0)
 }
 
 var vkDestroyPipelineLayout uintptr
@@ -221,6 +269,12 @@ var vkFlushMappedMemoryRanges uintptr
 
 func FlushMappedMemoryRanges(device Device, memoryRangeCount uint32, pMemoryRanges *MappedMemoryRange) error {
 	return Result(call(vkFlushMappedMemoryRanges, uintptr(device), uintptr(memoryRangeCount), uintptr(unsafe.Pointer(pMemoryRanges)), 0, 0, 0, 0, 0, 0, 0)).check("vkFlushMappedMemoryRanges")
+}
+
+var vkFreeDescriptorSets uintptr
+
+func FreeDescriptorSets(device Device, descriptorPool DescriptorPool, descriptorSetCount uint32, pDescriptorSets *DescriptorSet) error {
+	return Result(call(vkFreeDescriptorSets, uintptr(device), uintptr(descriptorPool), uintptr(descriptorSetCount), uintptr(unsafe.Pointer(pDescriptorSets)), 0, 0, 0, 0, 0, 0)).check("vkFreeDescriptorSets")
 }
 
 var vkFreeMemory uintptr
@@ -284,6 +338,13 @@ func GetPhysicalDeviceQueueFamilyProperties(physicalDevice PhysicalDevice, pQueu
 	call(vkGetPhysicalDeviceQueueFamilyProperties, uintptr(physicalDevice), uintptr(unsafe.Pointer(pQueueFamilyPropertyCount)), uintptr(unsafe.Pointer(pQueueFamilyProperties)), 0, 0, 0, 0, 0, 0, 0)
 }
 
+var vkGetPipelineCacheData uintptr
+
+func GetPipelineCacheData(device Device, pipelineCache PipelineCache, pDataSize *uintptr, pData unsafe.Pointer) (Result, error) {
+	result := Result(call(vkGetPipelineCacheData, uintptr(device), uintptr(pipelineCache), uintptr(unsafe.Pointer(pDataSize)), uintptr(pData), 0, 0, 0, 0, 0, 0))
+	return result, result.check("vkGetPipelineCacheData")
+}
+
 var vkGetQueryPoolResults uintptr
 
 func GetQueryPoolResults(device Device, queryPool QueryPool, firstQuery uint32, queryCount uint32, dataSize uintptr, pData unsafe.Pointer, stride uint64, flags uint32) (Result, error) {
@@ -321,6 +382,12 @@ func ResetFences(device Device, fenceCount uint32, pFences *Fence) error {
 	return Result(call(vkResetFences, uintptr(device), uintptr(fenceCount), uintptr(unsafe.Pointer(pFences)), 0, 0, 0, 0, 0, 0, 0)).check("vkResetFences")
 }
 
+var vkUpdateDescriptorSets uintptr
+
+func UpdateDescriptorSets(device Device, descriptorWriteCount uint32, pDescriptorWrites *WriteDescriptorSet, descriptorCopyCount uint32, pDescriptorCopies *CopyDescriptorSet) {
+	call(vkUpdateDescriptorSets, uintptr(device), uintptr(descriptorWriteCount), uintptr(unsafe.Pointer(pDescriptorWrites)), uintptr(descriptorCopyCount), uintptr(unsafe.Pointer(pDescriptorCopies)), 0, 0, 0, 0, 0)
+}
+
 var vkWaitForFences uintptr
 
 func WaitForFences(device Device, fenceCount uint32, pFences *Fence, waitAll Bool32, timeout uint64) (Result, error) {
@@ -330,9 +397,11 @@ func WaitForFences(device Device, fenceCount uint32, pFences *Fence, waitAll Boo
 
 var procs = map[string]*uintptr{
 	"vkAllocateCommandBuffers":                 &vkAllocateCommandBuffers,
+	"vkAllocateDescriptorSets":                 &vkAllocateDescriptorSets,
 	"vkAllocateMemory":                         &vkAllocateMemory,
 	"vkBeginCommandBuffer":                     &vkBeginCommandBuffer,
 	"vkBindBufferMemory":                       &vkBindBufferMemory,
+	"vkCmdBindDescriptorSets":                  &vkCmdBindDescriptorSets,
 	"vkCmdBindPipeline":                        &vkCmdBindPipeline,
 	"vkCmdCopyBuffer":                          &vkCmdCopyBuffer,
 	"vkCmdDispatch":                            &vkCmdDispatch,
@@ -346,17 +415,23 @@ var procs = map[string]*uintptr{
 	"vkCreateCommandPool":                      &vkCreateCommandPool,
 	"vkCreateComputePipelines":                 &vkCreateComputePipelines,
 	"vkCreateDebugUtilsMessengerEXT":           &vkCreateDebugUtilsMessengerEXT,
+	"vkCreateDescriptorPool":                   &vkCreateDescriptorPool,
+	"vkCreateDescriptorSetLayout":              &vkCreateDescriptorSetLayout,
 	"vkCreateDevice":                           &vkCreateDevice,
 	"vkCreateFence":                            &vkCreateFence,
 	"vkCreateInstance":                         &vkCreateInstance,
+	"vkCreatePipelineCache":                    &vkCreatePipelineCache,
 	"vkCreatePipelineLayout":                   &vkCreatePipelineLayout,
 	"vkCreateQueryPool":                        &vkCreateQueryPool,
 	"vkCreateShaderModule":                     &vkCreateShaderModule,
 	"vkDestroyBuffer":                          &vkDestroyBuffer,
 	"vkDestroyCommandPool":                     &vkDestroyCommandPool,
+	"vkDestroyDescriptorPool":                  &vkDestroyDescriptorPool,
+	"vkDestroyDescriptorSetLayout":             &vkDestroyDescriptorSetLayout,
 	"vkDestroyDevice":                          &vkDestroyDevice,
 	"vkDestroyFence":                           &vkDestroyFence,
 	"vkDestroyPipeline":                        &vkDestroyPipeline,
+	"vkDestroyPipelineCache":                   &vkDestroyPipelineCache,
 	"vkDestroyPipelineLayout":                  &vkDestroyPipelineLayout,
 	"vkDestroyQueryPool":                       &vkDestroyQueryPool,
 	"vkDestroyShaderModule":                    &vkDestroyShaderModule,
@@ -365,6 +440,7 @@ var procs = map[string]*uintptr{
 	"vkEnumerateInstanceVersion":               &vkEnumerateInstanceVersion,
 	"vkEnumeratePhysicalDevices":               &vkEnumeratePhysicalDevices,
 	"vkFlushMappedMemoryRanges":                &vkFlushMappedMemoryRanges,
+	"vkFreeDescriptorSets":                     &vkFreeDescriptorSets,
 	"vkFreeMemory":                             &vkFreeMemory,
 	"vkGetBufferDeviceAddress":                 &vkGetBufferDeviceAddress,
 	"vkGetBufferMemoryRequirements":            &vkGetBufferMemoryRequirements,
@@ -375,11 +451,13 @@ var procs = map[string]*uintptr{
 	"vkGetPhysicalDeviceProperties":            &vkGetPhysicalDeviceProperties,
 	"vkGetPhysicalDeviceProperties2":           &vkGetPhysicalDeviceProperties2,
 	"vkGetPhysicalDeviceQueueFamilyProperties": &vkGetPhysicalDeviceQueueFamilyProperties,
+	"vkGetPipelineCacheData":                   &vkGetPipelineCacheData,
 	"vkGetQueryPoolResults":                    &vkGetQueryPoolResults,
 	"vkInvalidateMappedMemoryRanges":           &vkInvalidateMappedMemoryRanges,
 	"vkMapMemory":                              &vkMapMemory,
 	"vkQueueSubmit":                            &vkQueueSubmit,
 	"vkQueueWaitIdle":                          &vkQueueWaitIdle,
 	"vkResetFences":                            &vkResetFences,
+	"vkUpdateDescriptorSets":                   &vkUpdateDescriptorSets,
 	"vkWaitForFences":                          &vkWaitForFences,
 }

@@ -69,6 +69,8 @@ type BufferMemoryBarrier struct {
 	Size                uint64
 }
 
+type BufferView uintptr
+
 type CommandBuffer uintptr
 
 type CommandBufferAllocateInfo struct {
@@ -129,6 +131,19 @@ type ConformanceVersion struct {
 	Patch    uint8
 }
 
+type CopyDescriptorSet struct {
+	_               structs.HostLayout
+	SType           uint32
+	PNext           unsafe.Pointer
+	SrcSet          DescriptorSet
+	SrcBinding      uint32
+	SrcArrayElement uint32
+	DstSet          DescriptorSet
+	DstBinding      uint32
+	DstArrayElement uint32
+	DescriptorCount uint32
+}
+
 type DebugUtilsLabelEXT struct {
 	_          structs.HostLayout
 	SType      uint32
@@ -175,7 +190,68 @@ type DebugUtilsObjectNameInfoEXT struct {
 	PObjectName  *byte
 }
 
+type DescriptorBufferInfo struct {
+	_      structs.HostLayout
+	Buffer Buffer
+	Offset uint64
+	Range  uint64
+}
+
+type DescriptorImageInfo struct {
+	_           structs.HostLayout
+	Sampler     Sampler
+	ImageView   ImageView
+	ImageLayout uint32
+}
+
+type DescriptorPool uintptr
+
+type DescriptorPoolCreateInfo struct {
+	_             structs.HostLayout
+	SType         uint32
+	PNext         unsafe.Pointer
+	Flags         uint32
+	MaxSets       uint32
+	PoolSizeCount uint32
+	PPoolSizes    *DescriptorPoolSize
+}
+
+type DescriptorPoolSize struct {
+	_               structs.HostLayout
+	Type            uint32
+	DescriptorCount uint32
+}
+
+type DescriptorSet uintptr
+
+type DescriptorSetAllocateInfo struct {
+	_                  structs.HostLayout
+	SType              uint32
+	PNext              unsafe.Pointer
+	DescriptorPool     DescriptorPool
+	DescriptorSetCount uint32
+	PSetLayouts        *DescriptorSetLayout
+}
+
 type DescriptorSetLayout uintptr
+
+type DescriptorSetLayoutBinding struct {
+	_                  structs.HostLayout
+	Binding            uint32
+	DescriptorType     uint32
+	DescriptorCount    uint32
+	StageFlags         uint32
+	PImmutableSamplers *Sampler
+}
+
+type DescriptorSetLayoutCreateInfo struct {
+	_            structs.HostLayout
+	SType        uint32
+	PNext        unsafe.Pointer
+	Flags        uint32
+	BindingCount uint32
+	PBindings    *DescriptorSetLayoutBinding
+}
 
 type Device uintptr
 
@@ -253,6 +329,8 @@ type ImageSubresourceRange struct {
 	BaseArrayLayer uint32
 	LayerCount     uint32
 }
+
+type ImageView uintptr
 
 type Instance uintptr
 
@@ -602,6 +680,22 @@ type PhysicalDeviceProperties2 struct {
 	Properties PhysicalDeviceProperties
 }
 
+type PhysicalDeviceRobustness2FeaturesEXT struct {
+	_                   structs.HostLayout
+	SType               uint32
+	PNext               unsafe.Pointer
+	RobustBufferAccess2 Bool32
+	RobustImageAccess2  Bool32
+	NullDescriptor      Bool32
+}
+
+type PhysicalDeviceScalarBlockLayoutFeatures struct {
+	_                 structs.HostLayout
+	SType             uint32
+	PNext             unsafe.Pointer
+	ScalarBlockLayout Bool32
+}
+
 type PhysicalDeviceShaderAtomicFloatFeaturesEXT struct {
 	_                            structs.HostLayout
 	SType                        uint32
@@ -656,6 +750,13 @@ type PhysicalDeviceShaderFloat16Int8Features struct {
 	ShaderInt8    Bool32
 }
 
+type PhysicalDeviceShaderIntegerDotProductFeatures struct {
+	_                       structs.HostLayout
+	SType                   uint32
+	PNext                   unsafe.Pointer
+	ShaderIntegerDotProduct Bool32
+}
+
 type PhysicalDeviceShaderSMBuiltinsPropertiesNV struct {
 	_                structs.HostLayout
 	SType            uint32
@@ -708,6 +809,21 @@ type PhysicalDeviceSubgroupSizeControlProperties struct {
 	RequiredSubgroupSizeStages   uint32
 }
 
+type PhysicalDeviceUniformBufferStandardLayoutFeatures struct {
+	_                           structs.HostLayout
+	SType                       uint32
+	PNext                       unsafe.Pointer
+	UniformBufferStandardLayout Bool32
+}
+
+type PhysicalDeviceVariablePointersFeatures struct {
+	_                             structs.HostLayout
+	SType                         uint32
+	PNext                         unsafe.Pointer
+	VariablePointersStorageBuffer Bool32
+	VariablePointers              Bool32
+}
+
 type PhysicalDeviceVulkanMemoryModelFeatures struct {
 	_                                             structs.HostLayout
 	SType                                         uint32
@@ -720,6 +836,15 @@ type PhysicalDeviceVulkanMemoryModelFeatures struct {
 type Pipeline uintptr
 
 type PipelineCache uintptr
+
+type PipelineCacheCreateInfo struct {
+	_               structs.HostLayout
+	SType           uint32
+	PNext           unsafe.Pointer
+	Flags           uint32
+	InitialDataSize uintptr
+	PInitialData    unsafe.Pointer
+}
 
 type PipelineLayout uintptr
 
@@ -783,6 +908,8 @@ type QueueFamilyProperties struct {
 
 type RenderPass uintptr
 
+type Sampler uintptr
+
 type Semaphore uintptr
 
 type ShaderModule uintptr
@@ -832,4 +959,18 @@ type ValidationFeaturesEXT struct {
 	PEnabledValidationFeatures     *uint32
 	DisabledValidationFeatureCount uint32
 	PDisabledValidationFeatures    *uint32
+}
+
+type WriteDescriptorSet struct {
+	_                structs.HostLayout
+	SType            uint32
+	PNext            unsafe.Pointer
+	DstSet           DescriptorSet
+	DstBinding       uint32
+	DstArrayElement  uint32
+	DescriptorCount  uint32
+	DescriptorType   uint32
+	PImageInfo       *DescriptorImageInfo
+	PBufferInfo      *DescriptorBufferInfo
+	PTexelBufferView *BufferView
 }
