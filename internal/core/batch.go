@@ -68,7 +68,7 @@ func (d *Device) Record(ops []Op) (handle *Batch, err error) {
 
 func (b *batch) record(ops []Op) error {
 	s := b.plan
-	if err := s.plan(ops); err != nil {
+	if err := s.planAndBuild(ops); err != nil {
 		return err
 	}
 	if err := s.runSetup(); err != nil {

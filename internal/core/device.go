@@ -52,6 +52,7 @@ type Device struct {
 
 	memory      *pool
 	programs    programCache
+	foreign     foreignState
 	statuses    statusPool
 	submissions submissionPool
 	spinners    atomic.Int32 // goroutines that are polling a fence
@@ -82,6 +83,7 @@ func Open(adapter driver.Adapter, config Config) (*Device, error) {
 	if err != nil {
 		return nil, err
 	}
+	foreign, _ := dev.(driver.Foreign)
 	if config.Wrap != nil {
 		dev = config.Wrap(dev)
 	}
@@ -89,6 +91,7 @@ func Open(adapter driver.Adapter, config Config) (*Device, error) {
 		scheduler: &theScheduler, config: config, info: adapter.Info, driver: dev, limits: dev.Limits(),
 		memory: newPool(dev), batches: map[*batch]struct{}{},
 	}
+	d.foreign.open(foreign)
 	d.implicit.freed.L = &d.mu
 	if config.Trace != "" {
 		if d.timeline, err = trace.Open(config.Trace, config.Name); err != nil {
@@ -149,6 +152,7 @@ func (d *Device) shutDown() (unseen []*failure, err error) {
 	d.mu.Unlock()
 
 	d.programs.unload(d.driver)
+	d.foreign.close()
 	d.memory.close()
 	if err = d.driver.Close(); d.loss.Load() != nil && errors.Is(err, driver.ErrDeviceLost) {
 		err = nil

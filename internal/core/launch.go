@@ -65,13 +65,10 @@ func (step *launchStep) plan(s *submission) error {
 	l := launch{step: step}
 	err := s.resolve(&l)
 	if err == nil {
-		err = s.choose(&l)
-	}
-	if err == nil && !l.empty {
-		err = l.check()
-	}
-	if err == nil && !l.empty {
-		err = s.specialise(&l)
+		if s.postpone(&l) {
+			return nil
+		}
+		err = s.build(&l)
 	}
 	if err != nil {
 		step.spoil(s, l.compiled)
@@ -82,6 +79,17 @@ func (step *launchStep) plan(s *submission) error {
 		s.addNode(s.accessesOf(&l)...).launch = len(s.launches)
 	}
 	return nil
+}
+
+// build finds a resolved launch's program. Of s it uses only the device, the purpose and the planner.
+func (s *submission) build(l *launch) error {
+	if err := s.choose(l); err != nil || l.empty {
+		return err
+	}
+	if err := l.check(); err != nil {
+		return err
+	}
+	return s.specialise(l)
 }
 
 // spoil takes every buffer to be written, if there is no program to tell.

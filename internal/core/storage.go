@@ -53,6 +53,7 @@ func (s *storage) release() {
 // free returns false if s was free already.
 func (s *storage) free() bool {
 	state := s.state.Or(freedFlag)
+	s.device.foreign.sets.drop(s)
 	if state == 0 {
 		s.device.memory.give(s.lease)
 	}

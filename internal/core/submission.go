@@ -78,7 +78,11 @@ type submission struct {
 	planner planner
 	rings   []ring
 
+	postpones bool // launches are built after all have been planned
+	postponed []postponed
+
 	// What it holds.
+	sets        []*descriptorSet
 	used        []*storage
 	temporaries []*storage // for Scratch, whose buffers may outlive it
 	internal    []*storage // the like, but reused
@@ -159,14 +163,19 @@ func (s *submission) addHost(work hostWork, accesses ...access) { s.addNode(acce
 
 // addNode returns a pointer that is valid until the next node is added.
 func (s *submission) addNode(accesses ...access) *node {
+	s.nodes = append(s.nodes, node{accesses: s.keepAccesses(accesses), device: s.device})
+	return &s.nodes[len(s.nodes)-1]
+}
+
+// keepAccesses returns a lasting copy of those that are not empty.
+func (s *submission) keepAccesses(accesses []access) []access {
 	first := len(s.accesses)
 	for _, a := range accesses {
 		if a.Lo < a.Hi {
 			s.accesses = append(s.accesses, a)
 		}
 	}
-	s.nodes = append(s.nodes, node{accesses: since(s.accesses, first), device: s.device})
-	return &s.nodes[len(s.nodes)-1]
+	return since(s.accesses, first)
 }
 
 // spoil notes that an invalid op was to write e, so that its error follows the data.
@@ -271,6 +280,9 @@ func (s *submission) abandon() {
 // release ends the use of a submission that is not in flight. It needs Device.mu.
 func (s *submission) release() {
 	d := s.device
+	for _, set := range s.sets {
+		set.release()
+	}
 	s.releaseUsed()
 	for _, store := range s.temporaries {
 		store.free()
@@ -293,7 +305,7 @@ func (s *submission) release() {
 		nodes: emptied(s.nodes), accesses: emptied(s.accesses), commands: emptied(s.commands), launches: emptied(s.launches),
 		args: emptied(s.args), calls: emptied(s.calls), hostCopies: emptied(s.hostCopies), waits: emptied(s.waits),
 		temporaries: emptied(s.temporaries), internal: emptied(s.internal), statuses: emptied(s.statuses),
-		batches: emptied(s.batches), fills: emptied(s.fills), scheduled: emptied(s.scheduled), rings: emptied(s.rings),
+		sets: emptied(s.sets), batches: emptied(s.batches), fills: emptied(s.fills), scheduled: emptied(s.scheduled), rings: emptied(s.rings),
 	}
 	if cap(s.nodes) > 2*largeSubmission {
 		d.submissions.large.Put(s)

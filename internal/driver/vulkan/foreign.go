@@ -3,6 +3,7 @@ package vulkan
 import (
 	"fmt"
 	"math"
+	"slices"
 	"unsafe"
 
 	"github.com/weft-gpu/weft/internal/driver"
@@ -14,6 +15,7 @@ var _ driver.Foreign = (*device)(nil)
 type foreignKernel struct {
 	pipeline vk.Pipeline
 	layout   vk.PipelineLayout
+	uniforms bool
 }
 
 func (d *device) BindingLimits() (storage, uniform driver.BindingLimit) {
@@ -60,7 +62,7 @@ func (d *device) LoadForeign(p *driver.ForeignProgram) (driver.Kernel, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &foreignKernel{pipeline, layout.handle}, nil
+	return &foreignKernel{pipeline, layout.handle, slices.ContainsFunc(p.Layout, func(s driver.Slot) bool { return s.Uniform })}, nil
 }
 
 func (d *device) UnloadForeign(k driver.Kernel) { d.Unload(k.(*foreignKernel).pipeline) }
@@ -70,6 +72,11 @@ func (e *encoder) bind(c *driver.Command) (vk.Pipeline, vk.PipelineLayout) {
 	k, ok := c.Kernel.(*foreignKernel)
 	if !ok {
 		return c.Kernel.(vk.Pipeline), e.layout
+	}
+	// Other barriers leave uniform reads out, which no Go kernel makes.
+	if k.uniforms {
+		e.barrier = vk.MemoryBarrier{SType: vk.StructureTypeMemoryBarrier, DstAccessMask: vk.AccessUniformReadBit}
+		vk.CmdPipelineBarrier(e.buffer, uint32(compute), uint32(compute), 0, 1, &e.barrier, 0, nil, 0, nil)
 	}
 	sets, _ := c.Set.(boundSets)
 	for i := range sets {

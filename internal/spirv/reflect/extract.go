@@ -86,6 +86,9 @@ func (x extract) specialized(values map[uint32]uint64) *extract {
 		changed := *in
 		switch x.globals[i] = &changed; {
 		case in.op == spv.OpSpecConstant:
+			if t := x.declaredScalar(in.typ); t.class == signed && t.size < 4 {
+				value = uint64(signExtend(value, &typ{width: 8 * t.size})) // as a word must hold it
+			}
 			changed.args = []uint32{uint32(value), uint32(value >> 32)}[:len(in.args)]
 		case value != 0:
 			changed.op = spv.OpSpecConstantTrue

@@ -170,8 +170,8 @@ func (c *checker) addConstants(k *Kernel) {
 }
 
 // declaredScalar describes a type that may lie outside the kernel, and so be unchecked.
-func (c *checker) declaredScalar(id uint32) *Type {
-	in := c.defs[id]
+func (m *module) declaredScalar(id uint32) *Type {
+	in := m.defs[id]
 	switch {
 	case in == nil:
 	case in.op == spv.OpTypeBool:

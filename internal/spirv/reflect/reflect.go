@@ -87,6 +87,9 @@ type Param struct {
 // Type spells what p holds, as Go would.
 func (p *Param) Type() string { return p.Types[0].unwrapped().String() }
 
+// Size is the fewest bytes behind a Pointer.
+func (p *Param) Size() int { return p.Types[0].size }
+
 // Align is what the address of a Pointer must be a multiple of, as far as its type tells.
 func (p *Param) Align() int { return p.Types[0].align }
 

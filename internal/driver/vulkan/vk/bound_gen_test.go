@@ -9,6 +9,7 @@ var boundConstants = map[string]any{
 	"VK_ACCESS_SHADER_WRITE_BIT":                                                 uint64(AccessShaderWriteBit),
 	"VK_ACCESS_TRANSFER_READ_BIT":                                                uint64(AccessTransferReadBit),
 	"VK_ACCESS_TRANSFER_WRITE_BIT":                                               uint64(AccessTransferWriteBit),
+	"VK_ACCESS_UNIFORM_READ_BIT":                                                 uint64(AccessUniformReadBit),
 	"VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT":                                  uint64(BufferUsageShaderDeviceAddressBit),
 	"VK_BUFFER_USAGE_STORAGE_BUFFER_BIT":                                         uint64(BufferUsageStorageBufferBit),
 	"VK_BUFFER_USAGE_TRANSFER_DST_BIT":                                           uint64(BufferUsageTransferDstBit),

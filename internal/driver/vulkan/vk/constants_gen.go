@@ -9,6 +9,7 @@ const (
 	AccessShaderWriteBit                                           = 1 << 6
 	AccessTransferReadBit                                          = 1 << 11
 	AccessTransferWriteBit                                         = 1 << 12
+	AccessUniformReadBit                                           = 1 << 3
 	AMDShaderCorePropertiesExtensionName                           = "VK_AMD_shader_core_properties"
 	BufferUsageShaderDeviceAddressBit                              = 1 << 17
 	BufferUsageStorageBufferBit                                    = 1 << 5
