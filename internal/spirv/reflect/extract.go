@@ -103,9 +103,9 @@ func (x extract) specialized(values map[uint32]uint64) *extract {
 // group's size are written afresh, in the form that asks least of a device.
 func (c *checker) encode() []byte {
 	w := writer{magic, c.version, 0, c.bound, 0}
-	for _, capability := range c.declared {
-		if slices.Contains(knownCapabilities, nameOf("Capability", capability)) {
-			w.add(spv.OpCapability, capability)
+	for _, f := range grammar["Capability"].forms {
+		if c.capabilities[f.name] && slices.Contains(knownCapabilities, f.name) {
+			w.add(spv.OpCapability, f.number)
 		}
 	}
 	for _, extension := range knownExtensions {

@@ -223,13 +223,10 @@ func enterLoop(header *block) {
 func enterSwitch(header *block) {
 	var cases []*block
 	for _, to := range header.next {
-		c := &construct{kind: switchCase, header: header, outer: header.within}
-		if to.claimed {
-			follow(header, to, c)
-			continue
+		if to != header.merge {
+			to.label.require(to.within == nil && to.caseOf == nil && !to.claimed, "is a case outside its switch")
+			cases, to.caseOf = append(cases, to), &construct{kind: switchCase, header: header, outer: header.within}
 		}
-		to.label.require(to.within == nil, "is a case outside its switch")
-		cases, to.caseOf = append(cases, to), c
 	}
 	for _, to := range cases {
 		enter(to, to.caseOf)

@@ -52,7 +52,10 @@ func (c *checker) checkBlock(isFirst bool) {
 				c.require(in.args[0] == spv.StorageClassFunction, "is not local")
 				c.variable()
 			}
-		case spv.OpSelectionMerge, spv.OpLoopMerge, spv.OpBranch, spv.OpUnreachable:
+		case spv.OpSelectionMerge, spv.OpLoopMerge:
+			const doAndDont = 3 // flatten, or unroll
+			c.require(in.args[len(in.ids)]&doAndDont != doAndDont, "contradicts itself")
+		case spv.OpBranch, spv.OpUnreachable:
 		case spv.OpBranchConditional:
 			c.require(c.value(in.ids[0]).op == spv.OpTypeBool && (len(in.args) == 3 || len(in.args) == 5), "has invalid operands")
 		case spv.OpSwitch:

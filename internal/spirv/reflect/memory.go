@@ -67,7 +67,8 @@ func (c *checker) isWritable(pointer uint32) bool {
 func (c *checker) accessFrom(first int, pointers ...*typ) bool {
 	operands := c.in.args[first:]
 	if len(operands) > 0 && operands[0]&spv.MemoryAccessAligned != 0 {
-		return operands[1] != 0 && operands[1]&(operands[1]-1) == 0
+		alignment, scalar := int(operands[1]), pointers[0].elem.bits()/8
+		return alignment > 0 && alignment&(alignment-1) == 0 && (alignment >= scalar || !pointers[0].isAddress())
 	}
 	return !pointers[0].isAddress() && !pointers[len(pointers)-1].isAddress()
 }

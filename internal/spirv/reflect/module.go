@@ -2,7 +2,6 @@ package reflect
 
 import (
 	"encoding/binary"
-	"slices"
 	"strings"
 
 	"github.com/weft-gpu/weft/internal/spirv/spv"
@@ -22,7 +21,6 @@ type module struct {
 	defs           map[uint32]*instruction
 
 	capabilities map[string]bool // with those that they imply
-	declared     []uint32        // those of them that the module spells out
 	extensions   []string
 	memoryModel  *instruction
 	entries      []*instruction
@@ -123,8 +121,7 @@ func (m *module) setAside(in *instruction) bool {
 func (m *module) addGlobal(in *instruction) {
 	switch in.op {
 	case spv.OpCapability:
-		if len(in.forms) > 1 && !slices.Contains(m.declared, in.args[0]) {
-			m.declared = append(m.declared, in.args[0])
+		if len(in.forms) > 1 && !m.capabilities[in.forms[1].name] {
 			m.addCapability(in.forms[1].name)
 		}
 	case spv.OpExtension:

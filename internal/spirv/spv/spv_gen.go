@@ -28,6 +28,7 @@ const (
 	CapabilityInt64                          = 11
 	CapabilityInt64Atomics                   = 12
 	CapabilityInt8                           = 39
+	CapabilityKernel                         = 6
 	CapabilityPhysicalStorageBufferAddresses = 5347
 	CapabilityRoundingModeRTE                = 4467
 	CapabilityShader                         = 1
@@ -430,6 +431,7 @@ var spellings = map[key]Spelling{
 	{"Capability", CapabilityInt64}:                             {"Int64", ""},
 	{"Capability", CapabilityInt64Atomics}:                      {"Int64Atomics", ""},
 	{"Capability", CapabilityInt8}:                              {"Int8", ""},
+	{"Capability", CapabilityKernel}:                            {"Kernel", ""},
 	{"Capability", CapabilityPhysicalStorageBufferAddresses}:    {"PhysicalStorageBufferAddresses", ""},
 	{"Capability", CapabilityRoundingModeRTE}:                   {"RoundingModeRTE", ""},
 	{"Capability", CapabilityShader}:                            {"Shader", ""},
