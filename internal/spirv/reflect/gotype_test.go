@@ -16,11 +16,11 @@ func scalarParam(class class, size int) *Param {
 
 func TestElementsAreMatchedByLayout(t *testing.T) {
 	type body struct {
-		position [3]float32
-		id       int32
+		Position [3]float32
+		ID       int32
 	}
 	type padded struct {
-		x, y, z float32
+		X, Y, Z float32
 		_       int32
 	}
 	layouts := kernelOf("layouts", 0)

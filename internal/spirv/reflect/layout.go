@@ -62,7 +62,7 @@ func (t *Type) String() string {
 	}
 	var fields []string
 	for _, f := range t.fields {
-		fields = append(fields, strings.TrimSpace(f.name+" "+f.Type.String()))
+		fields = append(fields, strings.TrimSpace(f.name+" "+f.String()))
 	}
 	return "struct{" + strings.Join(fields, "; ") + "}"
 }
