@@ -37,7 +37,7 @@ var peerSource string
 
 func TestEveryRowHasAPeer(t *testing.T) {
 	for _, r := range rows {
-		if !strings.Contains(peerSource, "{"+strconv.Quote(r.name)+",") {
+		if r.peer("cuda") == cudaPeer && !strings.Contains(peerSource, "{"+strconv.Quote(r.name)+",") {
 			t.Errorf("peers/main.cu lacks %s", r.name)
 		}
 	}
@@ -64,5 +64,18 @@ func TestFindRows(t *testing.T) {
 	}
 	if _, err := findRows([]string{"nobody"}); err == nil || !strings.Contains(err.Error(), "saxpy") {
 		t.Errorf("got %v, want an error that lists the rows", err)
+	}
+}
+
+func TestSummaryNeedsAllItsRows(t *testing.T) {
+	var results []result
+	for i, name := range summaries[0].rows {
+		results = append(results, result{row: name, backend: "cuda", ours: float64(i), ratio: float64(1 + (i+2)%3)})
+	}
+	if got := summarise("cuda", results); len(got) != 1 || got[0].String() != "copy-box\tcuda\t1.000\t0.000\t\t1.000" {
+		t.Errorf("got %q", got)
+	}
+	if got := append(summarise("cuda", results[1:]), summarise("vulkan", results)...); got != nil {
+		t.Errorf("got %q", got)
 	}
 }

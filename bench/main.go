@@ -5,9 +5,7 @@ import (
 	"errors"
 	"flag"
 	"fmt"
-	"io"
 	"log"
-	"os"
 	"strings"
 
 	"github.com/weft-gpu/weft"
@@ -17,7 +15,7 @@ import (
 
 func main() {
 	log.SetFlags(0)
-	peer := flag.String("peer", "", "the `program` compiled from peers/main.cu; run.sh sets it")
+	peers := flag.String("peers", "", "the `directory` of the peers' programs; run.sh sets it")
 	backends := flag.String("backends", "cuda,vulkan", "the `list` of backends to time")
 	check := flag.Bool("check", false, "only check Weft's results, at a small size, on the default device")
 	flag.Parse()
@@ -27,10 +25,10 @@ func main() {
 	case err != nil:
 	case *check:
 		err = checkRows(chosen)
-	case *peer == "":
+	case *peers == "":
 		err = errors.New("use bench/run.sh to time the rows, or -check to try them")
 	default:
-		err = compareRows(chosen, *peer, strings.Split(*backends, ","))
+		err = compareRows(chosen, *peers, strings.Split(*backends, ","))
 	}
 	if err != nil {
 		log.Fatal(err)
@@ -53,7 +51,7 @@ func checkRows(chosen []row) error {
 }
 
 // compareRows goes on after a failure, so that one run gives every figure it can.
-func compareRows(chosen []row, peer string, backends []string) error {
+func compareRows(chosen []row, peerDir string, backends []string) error {
 	card, err := peerCard()
 	if err != nil {
 		return err
@@ -70,8 +68,14 @@ func compareRows(chosen []row, peer string, backends []string) error {
 		log.Printf("%s (%s)", dev.Name(), dev.Info().Driver)
 		devices = append(devices, dev)
 	}
+	var all []result
 	for _, r := range chosen {
-		errs = append(errs, compare(os.Stdout, r, peer, devices))
+		results, err := compare(r, peers{peerDir, card}, devices)
+		printLines(results)
+		all, errs = append(all, results...), append(errs, err)
+	}
+	for _, backend := range backends {
+		printLines(summarise(backend, all))
 	}
 	return errors.Join(errs...)
 }
@@ -87,22 +91,34 @@ func peerCard() (string, error) {
 	return "", errors.Join(err, errors.New(`the peer needs a CUDA device; "weft devices" says why there is none`))
 }
 
-// compare prints r's line for each device.
-func compare(out io.Writer, r row, peer string, devices []*weft.Device) error {
-	p := r.pose(r.size)
-	theirs, err := timePeer(peer, r.name, p)
-	if err != nil {
-		return fmt.Errorf("%s, the peer: %w", r.name, err)
+func printLines(results []result) {
+	for _, r := range results {
+		fmt.Println(r)
 	}
+}
+
+// compare times r on each device that has it, and each of its peers once.
+func compare(r row, others peers, devices []*weft.Device) (results []result, err error) {
+	p, peerTimes := r.pose(r.size), map[string]float64{}
 	var errs []error
 	for _, dev := range devices {
+		backend := dev.Info().Backend
+		peer := r.peer(backend)
+		if peer == "" {
+			continue
+		}
+		if _, ok := peerTimes[peer]; !ok {
+			if peerTimes[peer], err = others.time(peer, r.name, p); err != nil {
+				return results, errors.Join(append(errs, fmt.Errorf("%s, %s: %w", r.name, peer, err))...)
+			}
+		}
 		ours, err := timeWeft(dev, p)
 		if err != nil {
 			errs = append(errs, fmt.Errorf("%s on %s: %w", r.name, dev.Name(), err))
 			continue
 		}
-		fmt.Fprintf(out, "%s\t%s\t%.1f\t%.1f\t%s\t%.3f\n",
-			r.name, dev.Info().Backend, p.figure(ours), p.figure(theirs), r.unit, theirs/ours)
+		theirs := peerTimes[peer]
+		results = append(results, result{r.name, backend, r.unit, p.figure(ours), p.figure(theirs), theirs / ours})
 	}
-	return errors.Join(errs...)
+	return results, errors.Join(errs...)
 }

@@ -9,15 +9,18 @@ import (
 	"strconv"
 )
 
-// timePeer checks the peer's result for p, then returns the seconds that its work
+// peers is where their programs are, and the model of the card that they run on.
+type peers struct{ dir, card string }
+
+// time checks a peer's result for p, then returns the seconds that its work
 // takes. The head of peers/main.cu describes the exchange.
-func timePeer(program, rowName string, p problem) (seconds float64, err error) {
+func (ps peers) time(program, rowName string, p problem) (seconds float64, err error) {
 	args := []string{rowName, strconv.Itoa(p.size)}
 	for _, array := range p.arrays {
 		args = append(args, strconv.Itoa(len(array)))
 	}
-	cmd := exec.Command(program, args...)
-	cmd.Stderr = os.Stderr
+	cmd := exec.Command(ps.dir+string(os.PathSeparator)+program, args...)
+	cmd.Stderr, cmd.Env = os.Stderr, append(os.Environ(), "PEER_CARD="+ps.card)
 	to, err := cmd.StdinPipe()
 	if err != nil {
 		return 0, err

@@ -7,7 +7,7 @@ import (
 	"github.com/weft-gpu/weft"
 )
 
-// rows is every benchmark. Each has a peer of the same name in peers/main.cu.
+// rows is every benchmark. Its peers know it by the same name.
 var rows = []row{
 	{name: "saxpy", unit: "GB/s", size: 1 << 28, small: 10_000, pose: saxpyProblem},
 	{name: "nbody", unit: "GFLOP/s", size: 65_536, small: 2 * tileSize, pose: nbodyProblem(nbodyTiledOp)},
@@ -21,7 +21,28 @@ var rows = []row{
 	{name: "matmul", unit: "GFLOP/s", size: 1 << 22, small: 2000, pose: matmulProblem},
 	{name: "spmv", unit: "GFLOP/s", size: 1 << 21, small: 40_000, pose: spmvProblem},
 	{name: "hash", unit: "GB/s", size: 1 << 26, small: 40_000, pose: hashProblem},
+	{name: "replay", unit: "us/kernel", size: chainLength, small: 20, pose: chainProblem(replayChain)},
+	{name: "submit", unit: "us/kernel", size: chainLength, small: 21, pose: chainProblem(submitChain)},
+	{name: "record", unit: "us/kernel", size: chainLength, small: 20, pose: chainProblem(recordChain), peers: vulkanOnly},
+	{name: "round-trip", unit: "us", size: 1, small: 1, pose: chainProblem(runLink), peers: eachItsOwn},
+	{name: "upload", unit: "GB/s", size: 1 << 30, small: 40_000, pose: uploadProblem},
+	{name: "download", unit: "GB/s", size: 1 << 30, small: 40_000, pose: downloadProblem},
+	{name: "copy-box-x", unit: "us", size: 512, small: 20, pose: boxProblem(0)},
+	{name: "copy-box-y", unit: "us", size: 512, small: 20, pose: boxProblem(1)},
+	{name: "copy-box-z", unit: "us", size: 512, small: 20, pose: boxProblem(2)},
+	{name: "copy-box-interior", unit: "us", size: 512, small: 20, pose: boxProblem(interior)},
 }
+
+// The peers' programs, which build.sh and run.sh make.
+const (
+	cudaPeer   = "cuda-peer"
+	vulkanPeer = "vulkan-peer"
+)
+
+var (
+	eachItsOwn = map[string]string{"cuda": cudaPeer, "vulkan": vulkanPeer}
+	vulkanOnly = map[string]string{"vulkan": vulkanPeer}
+)
 
 // row is a piece of work that Weft and a peer both do.
 type row struct {
@@ -29,6 +50,17 @@ type row struct {
 	size       int // the size that is timed
 	small      int // a size that any device does at once
 	pose       func(size int) problem
+	// peers lists the backends that have the row, with the program that each is compared
+	// with. If it is nil they all have it, against cudaPeer.
+	peers map[string]string
+}
+
+// peer returns "" for a backend that lacks the row.
+func (r row) peer(backend string) string {
+	if r.peers == nil {
+		return cudaPeer
+	}
+	return r.peers[backend]
 }
 
 // problem is a row's work at one size. Both sides get the same data and pass the
@@ -61,11 +93,17 @@ func findRows(names []string) ([]row, error) {
 	}
 	var found []row
 	for _, name := range names {
-		i := slices.Index(known, name)
-		if i < 0 {
-			return nil, fmt.Errorf("no row is called %q; the rows are %v", name, known)
+		parts := []string{name}
+		if i := slices.IndexFunc(summaries, func(s summary) bool { return s.name == name }); i >= 0 {
+			parts = summaries[i].rows
 		}
-		found = append(found, rows[i])
+		for _, part := range parts {
+			i := slices.Index(known, part)
+			if i < 0 {
+				return nil, fmt.Errorf("no row is called %q; the rows are %v", part, known)
+			}
+			found = append(found, rows[i])
+		}
 	}
 	return found, nil
 }

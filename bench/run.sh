@@ -15,4 +15,4 @@ peer=$dir/cuda-peer
 if [ ! -x "$peer" ] || [ -n "$(find "$bench/peers" -type f -newer "$peer")" ]; then
 	nvcc -O3 -arch=native -o "$peer" "$bench/peers/main.cu" >&2
 fi
-exec "$dir/bench" -peer "$peer" "$@"
+exec "$dir/bench" -peers "$dir" "$@"

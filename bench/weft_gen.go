@@ -42,6 +42,20 @@ func weftRun_blur(row_ *bind.Row) {
 	}
 }
 
+// linkOp runs link once for each position in grid.
+func linkOp(grid weft.Range, dst weft.Buffer[uint32], src weft.Buffer[uint32], k uint32) weft.Op {
+	return weftModule.Launch("link", weftRun_link, grid, bind.Slice(dst), bind.Slice(src), bind.Value(k))
+}
+
+func weftRun_link(row_ *bind.Row) {
+	arg0 := bind.SliceArg[uint32](row_, 0)
+	arg1 := bind.SliceArg[uint32](row_, 1)
+	arg2 := bind.ValueArg[uint32](row_, 2)
+	for x, end := row_.Span(); x < end; x++ {
+		link(row_.Item(x), arg0, arg1, arg2)
+	}
+}
+
 // hashOp runs hash once for each position in grid.
 func hashOp(grid weft.Range, out weft.Buffer[uint64], in weft.Buffer[uint64]) weft.Op {
 	return weftModule.Launch("hash", weftRun_hash, grid, bind.Slice(out), bind.Slice(in))
@@ -188,6 +202,7 @@ var weftModule = bind.NewModule(1, weftIR, weftSource)
 //
 //go:embed "blackscholes.go"
 //go:embed "blur.go"
+//go:embed "chain.go"
 //go:embed "hash.go"
 //go:embed "histogram.go"
 //go:embed "mandelbrot.go"
@@ -208,6 +223,8 @@ decl "" "blur.go" "import \"github.com/weft-gpu/weft/gpu\"" hash=07ee87c63713082
 decl "" "blur.go" "pixel" hash=4327a23190918049
 decl "" "blur.go" "blurred" hash=c0ad5a11a506aee1
 decl "" "blur.go" "blurRadius" hash=4f0acf373c9b4005
+decl "" "chain.go" "link" hash=68d1babe9f5bf7fc
+decl "" "chain.go" "import \"github.com/weft-gpu/weft/gpu\"" hash=07ee87c637130827
 decl "" "hash.go" "hash" hash=92bbd9f63a6f4b9d
 decl "" "hash.go" "import \"github.com/weft-gpu/weft/gpu\"" hash=07ee87c637130827
 decl "" "hash.go" "mix" hash=60aa7582c2d3ad2f
@@ -239,16 +256,17 @@ decl "" "stencil.go" "stencil" hash=19cf9b7ff2ffc99c
 decl "" "stencil.go" "import \"github.com/weft-gpu/weft/gpu\"" hash=07ee87c637130827
 kernel "blackScholes" uses=1,2,3,4 params=out,spot,strike,years,r,v
 kernel "blur" uses=5,6,7,8,9 params=out,in,weights,width,height
-kernel "hash" uses=10,11,12 params=out,in
-kernel "histogram" uses=13,14,15,16 params=counts,data group=256,1,1
-kernel "mandelbrot" uses=17,18,19 params=counts,width,limit,scale
-kernel "matmul" uses=20,21,22 params=c,a,b,n group=16,16,1
-kernel "nbodyTiled" uses=23,24,25,26,27,28 params=accelerations,bodies group=256,1,1
-kernel "nbodyPlain" uses=24,25,26,27,28,29,30 params=accelerations,bodies
-kernel "nbodyExact" uses=24,25,26,27,28,30,31,32 params=accelerations,bodies
-kernel "saxpy" uses=33,34 params=y,x,a
-kernel "spmv" uses=35,36 params=y,starts,columns,values,x
-kernel "stencil" uses=37,38 params=out,in,width,height
+kernel "link" uses=10,11 params=dst,src,k group=256,1,1 const=k
+kernel "hash" uses=12,13,14 params=out,in
+kernel "histogram" uses=15,16,17,18 params=counts,data group=256,1,1
+kernel "mandelbrot" uses=19,20,21 params=counts,width,limit,scale
+kernel "matmul" uses=22,23,24 params=c,a,b,n group=16,16,1
+kernel "nbodyTiled" uses=25,26,27,28,29,30 params=accelerations,bodies group=256,1,1
+kernel "nbodyPlain" uses=26,27,28,29,30,31,32 params=accelerations,bodies
+kernel "nbodyExact" uses=26,27,28,29,30,32,33,34 params=accelerations,bodies
+kernel "saxpy" uses=35,36 params=y,x,a
+kernel "spmv" uses=37,38 params=y,starts,columns,values,x
+kernel "stencil" uses=39,40 params=out,in,width,height
 
 func "cumulativeNormal" :float32 @4 { v1:float32
 	v2:float32 = call "weft/gpu:Abs" v1 @21
@@ -458,7 +476,22 @@ func "blur" @5 { v1:{} v2:[]{uint8,uint8,uint8,uint8} v3:[]{uint8,uint8,uint8,ui
 	store v14 v11 @42
 }
 
-func "mix" :uint64 @12 { v1:uint64
+func "link" @10 { v1:{} v2:[]uint32 v3:[]uint32 v4:uint32
+	v5:int = call "weft/gpu:Item.X" v1 @25
+	v6:int = len v3 @38
+	v7:uint32 = const "3"
+	v8:int = const "1"
+	v9:int = sub v6 v8
+	v10:int = sub v9 v5
+	v11:*uint32 = index v3 v10 @36
+	v12:uint32 = load v11 @45
+	v13:uint32 = mul v7 v12
+	v14:uint32 = add v13 v4
+	v15:*uint32 = index v2 v5 @29
+	store v15 v14 @31
+}
+
+func "mix" :uint64 @14 { v1:uint64
 	v2:*uint64 = var v1 @4
 	v3:uint64 = load v2 @10
 	v4:uint64 = const "11400714819323198485"
@@ -488,7 +521,7 @@ func "mix" :uint64 @12 { v1:uint64
 	return v24 @37
 }
 
-func "hash" @10 { v1:{} v2:[]uint64 v3:[]uint64
+func "hash" @12 { v1:{} v2:[]uint64 v3:[]uint64
 	v4:int = call "weft/gpu:Item.X" v1 @22
 	v5:int = call "weft/gpu:Item.X" v1 @33
 	v6:*uint64 = index v3 v5 @29
@@ -498,7 +531,7 @@ func "hash" @10 { v1:{} v2:[]uint64 v3:[]uint64
 	store v9 v8 @24
 }
 
-func "histogram" @13 { v1:{} v2:[]uint32 v3:[]uint8
+func "histogram" @15 { v1:{} v2:[]uint32 v3:[]uint8
 	v4:*[256]uint32 = call "weft/gpu:Shared" :[256]uint32 v1 @31
 	v5:int = call "weft/gpu:Item.X" v1 @41
 	v6:*int = var v5 @36
@@ -532,7 +565,7 @@ func "histogram" @13 { v1:{} v2:[]uint32 v3:[]uint8
 	v24:uint32 = call "sync/atomic:AddUint32" v21 v23 @85
 }
 
-func "escapeTime" :int @19 { v1:int v2:int v3:int v4:float32
+func "escapeTime" :int @21 { v1:int v2:int v3:int v4:float32
 	v5:int = zero
 	v6:*int = var v5 @15
 	v7:float32 = convert v1 @24
@@ -596,7 +629,7 @@ func "escapeTime" :int @19 { v1:int v2:int v3:int v4:float32
 	return v49 @89
 }
 
-func "mandelbrot" @17 { v1:{} v2:[]int32 v3:int v4:int v5:float32
+func "mandelbrot" @19 { v1:{} v2:[]int32 v3:int v4:int v5:float32
 	v6:int = call "weft/gpu:Item.Y" v1 @28
 	v7:int = call "weft/gpu:Item.X" v1 @36
 	v8:int = call "weft/gpu:Item.X" v1 @47
@@ -609,7 +642,7 @@ func "mandelbrot" @17 { v1:{} v2:[]int32 v3:int v4:int v5:float32
 	store v14 v13 @38
 }
 
-func "matmul" @20 { v1:{} v2:[]float32 v3:[]float32 v4:[]float32 v5:int
+func "matmul" @22 { v1:{} v2:[]float32 v3:[]float32 v4:[]float32 v5:int
 	v6:*[16][16]float32 = call "weft/gpu:Shared" :[16][16]float32 v1 @36
 	v7:*[16][16]float32 = call "weft/gpu:Shared" :[16][16]float32 v1 @54
 	v8:int = call "weft/gpu:Item.LocalX" v1 @69
@@ -687,7 +720,7 @@ func "matmul" @20 { v1:{} v2:[]float32 v3:[]float32 v4:[]float32 v5:int
 	store v56 v55 @192
 }
 
-func "pull" :{float32,float32,float32} @28 { v1:{float32,float32,float32} v2:{float32,float32,float32,float32} v3:{float32,float32,float32,float32} v4:func
+func "pull" :{float32,float32,float32} @30 { v1:{float32,float32,float32} v2:{float32,float32,float32,float32} v3:{float32,float32,float32,float32} v4:func
 	v5:float32 = field v3 @29
 	v6:float32 = field v2 @33
 	v7:float32 = sub v5 v6
@@ -722,7 +755,7 @@ func "pull" :{float32,float32,float32} @28 { v1:{float32,float32,float32} v2:{fl
 	return v35 @82
 }
 
-func "nbodyTiled" @23 { v1:{} v2:[]{float32,float32,float32} v3:[]{float32,float32,float32,float32}
+func "nbodyTiled" @25 { v1:{} v2:[]{float32,float32,float32} v3:[]{float32,float32,float32,float32}
 	v4:*[256]{float32,float32,float32,float32} = call "weft/gpu:Shared" :[256]{float32,float32,float32,float32} v1 @31
 	v5:int = call "weft/gpu:Item.X" v1 @42
 	v6:*{float32,float32,float32,float32} = index v3 v5 @38
@@ -787,7 +820,7 @@ func "nbodyTiled" @23 { v1:{} v2:[]{float32,float32,float32} v3:[]{float32,float
 	store v41 v40 @131
 }
 
-func "pullOfAll" :{float32,float32,float32} @30 { v1:{float32,float32,float32,float32} v2:[]{float32,float32,float32,float32} v3:func
+func "pullOfAll" :{float32,float32,float32} @32 { v1:{float32,float32,float32,float32} v2:[]{float32,float32,float32,float32} v3:func
 	v4:{float32,float32,float32} = zero
 	v5:*{float32,float32,float32} = var v4 @20
 	v6:int = len v2
@@ -816,7 +849,7 @@ func "pullOfAll" :{float32,float32,float32} @30 { v1:{float32,float32,float32,fl
 	return v17 @46
 }
 
-func "nbodyPlain" @29 { v1:{} v2:[]{float32,float32,float32} v3:[]{float32,float32,float32,float32}
+func "nbodyPlain" @31 { v1:{} v2:[]{float32,float32,float32} v3:[]{float32,float32,float32,float32}
 	v4:int = call "weft/gpu:Item.X" v1 @25
 	v5:int = call "weft/gpu:Item.X" v1 @36
 	v6:*{float32,float32,float32,float32} = index v3 v5 @32
@@ -830,14 +863,14 @@ func "nbodyPlain" @29 { v1:{} v2:[]{float32,float32,float32} v3:[]{float32,float
 	store v12 v11 @27
 }
 
-func "exactRsqrt" :float32 @32 { v1:float32
+func "exactRsqrt" :float32 @34 { v1:float32
 	v2:float32 = call "weft/gpu:Sqrt" v1 @15
 	v3:float32 = const "1"
 	v4:float32 = div v3 v2 @11
 	return v4 @9
 }
 
-func "nbodyExact" @31 { v1:{} v2:[]{float32,float32,float32} v3:[]{float32,float32,float32,float32}
+func "nbodyExact" @33 { v1:{} v2:[]{float32,float32,float32} v3:[]{float32,float32,float32,float32}
 	v4:int = call "weft/gpu:Item.X" v1 @25
 	v5:int = call "weft/gpu:Item.X" v1 @36
 	v6:*{float32,float32,float32,float32} = index v3 v5 @32
@@ -851,7 +884,7 @@ func "nbodyExact" @31 { v1:{} v2:[]{float32,float32,float32} v3:[]{float32,float
 	store v12 v11 @27
 }
 
-func "saxpy" @33 { v1:{} v2:[]float32 v3:[]float32 v4:float32
+func "saxpy" @35 { v1:{} v2:[]float32 v3:[]float32 v4:float32
 	v5:int = call "weft/gpu:Item.X" v1 @25
 	v6:*float32 = index v2 v5 @29
 	v7:float32 = load v6 @32
@@ -862,7 +895,7 @@ func "saxpy" @33 { v1:{} v2:[]float32 v3:[]float32 v4:float32
 	store v6 v11 @32
 }
 
-func "spmv" @35 { v1:{} v2:[]float32 v3:[]int32 v4:[]int32 v5:[]float32 v6:[]float32
+func "spmv" @37 { v1:{} v2:[]float32 v3:[]int32 v4:[]int32 v5:[]float32 v6:[]float32
 	v7:int = call "weft/gpu:Item.X" v1 @34
 	v8:float32 = zero
 	v9:*float32 = var v8 @38
@@ -904,7 +937,7 @@ func "spmv" @35 { v1:{} v2:[]float32 v3:[]int32 v4:[]int32 v5:[]float32 v6:[]flo
 	store v34 v33 @80
 }
 
-func "stencil" @37 { v1:{} v2:[]float32 v3:[]float32 v4:int v5:int
+func "stencil" @39 { v1:{} v2:[]float32 v3:[]float32 v4:int v5:int
 	v6:int = call "weft/gpu:Item.X" v1 @29
 	v7:int = call "weft/gpu:Item.Y" v1 @35
 	v8:int = mul v7 v4

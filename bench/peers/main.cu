@@ -14,6 +14,7 @@
 #include "kernels.cuh"
 #include "nbody.cuh"
 #include "peer.cuh"
+#include "runtime.cuh"
 #include "saxpy.cuh"
 
 const std::map<std::string, Peer> peers = {
@@ -29,6 +30,15 @@ const std::map<std::string, Peer> peers = {
     {"matmul", matmulPeer},
     {"spmv", spmvPeer},
     {"hash", hashPeer},
+    {"replay", chainPeer<false>},
+    {"submit", chainPeer<false>},
+    {"round-trip", chainPeer<true>},
+    {"upload", uploadPeer},
+    {"download", downloadPeer},
+    {"copy-box-x", boxPeer<0>},
+    {"copy-box-y", boxPeer<1>},
+    {"copy-box-z", boxPeer<2>},
+    {"copy-box-interior", boxPeer<-1>},
 };
 
 void reply(const void *data, size_t bytes) {
