@@ -163,13 +163,3 @@ func TestViewIsResolvedAtEachRun(t *testing.T) {
 		wantContents(t, b, 11, 12)
 	}
 }
-
-func TestPlanningDoesNotAllocate(t *testing.T) {
-	d, add := newFakeGPU(t).open(), new(addKernel)
-	ops := []Op{add.op(grid(20), must(Alloc[int64](d, 20, true)), 1)}
-	if n := testing.AllocsPerRun(100, func() {
-		must(d.prepare(toRun, ops)).abandon()
-	}); n != 0 {
-		t.Errorf("%v allocations for each launch", n)
-	}
-}

@@ -58,14 +58,14 @@ type item struct {
 	offers, broadcasts, variables int
 }
 
-func (l *launch) runGroups() {
-	lo, hi, ok := l.take()
+func (l *launch) runGroups(h *hand) {
+	lo, hi, ok := l.take(h)
 	if !ok {
 		return
 	}
 	g := newGroup(l)
 	defer g.scheduler.close()
-	for ; ok; lo, hi, ok = l.take() {
+	for ; ok; lo, hi, ok = l.take(h) {
 		for unit := lo; unit < hi && !l.stopped.Load(); unit++ {
 			g.moveTo(unit)
 			g.scheduler.run()

@@ -20,6 +20,8 @@ const (
 	chunksPerWorker = 16
 	// maxChunk is in items. Workers notice a fault between chunks.
 	maxChunk = 1 << 16
+	// raceWorkers is prime, so that units at most distances fall to different ones.
+	raceWorkers = 7
 )
 
 type kernel struct {
@@ -71,9 +73,15 @@ func (k *kernel) launch(call *driver.Call) {
 	switch {
 	case k.Spins:
 		l.supervise()
+	case raceDetector:
+		var wg sync.WaitGroup
+		for first := range min(raceWorkers, l.units) {
+			wg.Go(func() { l.workOn(new(paddedRow), &hand{first}) })
+		}
+		wg.Wait()
 	case workers == 1 && k.unitCost > 0 && !k.Cooperative:
 		l.chunk = l.units
-		l.workOn(&k.row)
+		l.workOn(&k.row, nil)
 	default:
 		var wg sync.WaitGroup
 		for range workers {
@@ -95,15 +103,22 @@ func (k *kernel) unitItems() int {
 
 func (k *kernel) workersFor(units int) int {
 	workers := min(runtime.GOMAXPROCS(0), units)
-	// The race detector sees only races between goroutines.
-	if k.unitCost == 0 || raceDetector {
+	if k.unitCost == 0 {
 		return workers
 	}
 	return int(min(float64(workers), 1+k.unitCost*float64(units)/float64(wakeCost)))
 }
 
-// take hands out the next chunk of units.
-func (l *launch) take() (lo, hi int, ok bool) {
+// hand is units that were dealt to a worker in advance. The race detector sees only
+// races between goroutines, and none between two that share a counter.
+type hand struct{ next int }
+
+// take returns the next chunk of units from a hand, or if there is none from the pile.
+func (l *launch) take(h *hand) (lo, hi int, ok bool) {
+	if h != nil {
+		lo, h.next = h.next, h.next+raceWorkers
+		return lo, lo + 1, lo < l.units && !l.stopped.Load()
+	}
 	start := l.next.Add(uint64(l.chunk)) - uint64(l.chunk)
 	if start >= uint64(l.units) || l.stopped.Load() {
 		return 0, 0, false
@@ -116,23 +131,23 @@ func position(unit int, extent [3]int) (x, y, z int) {
 	return unit % extent[0], unit / extent[0] % extent[1], unit / extent[0] / extent[1]
 }
 
-func (l *launch) work() { l.workOn(new(paddedRow)) }
+func (l *launch) work() { l.workOn(new(paddedRow), nil) }
 
-func (l *launch) workOn(row *paddedRow) {
+func (l *launch) workOn(row *paddedRow, h *hand) {
 	start := time.Now()
 	if l.kernel.Cooperative {
-		l.runGroups()
+		l.runGroups(h)
 	} else {
-		l.runRows(&row.Row)
+		l.runRows(&row.Row, h)
 	}
 	l.busy.Add(int64(time.Since(start)))
 }
 
-func (l *launch) runRows(row *native.Row) {
+func (l *launch) runRows(row *native.Row, h *hand) {
 	origin := l.call.Grid.Min
 	row.Launch = &l.call.Launch
 	l.guard(row, func() {
-		for lo, hi, ok := l.take(); ok; lo, hi, ok = l.take() {
+		for lo, hi, ok := l.take(h); ok; lo, hi, ok = l.take(h) {
 			for lo < hi {
 				x, y, z := position(lo, l.extent)
 				n := min(hi-lo, l.extent[0]-x)
