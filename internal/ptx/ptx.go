@@ -28,8 +28,9 @@ func Emit(f *flat.Func) ([]byte, error) {
 	e.settled = f.Apart && !f.Chains && f.Body.Find(func(v *flat.Value) bool { return v.Op == flat.Fence }) == nil
 	if f.Chains {
 		// Every thread waits, so that this launch cannot end before the one before it.
-		e.line("griddepcontrol.launch_dependents")
+		// Waiting first keeps the launches from running far ahead, which slows them.
 		e.line("griddepcontrol.wait")
+		e.line("griddepcontrol.launch_dependents")
 	}
 	e.construct(f.Body)
 
