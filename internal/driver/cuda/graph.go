@@ -23,8 +23,10 @@ func (d *device) Record(commands []driver.Command) (driver.Recording, error) {
 				return err
 			}
 		}
-		if err := g.connect(commands); err != nil {
-			return err
+		for i := range commands {
+			if err := g.connect(commands, i); err != nil {
+				return err
+			}
 		}
 		return cuGraphInstantiate.call(uintptr(unsafe.Pointer(&made)), g.handle, 0)
 	})
@@ -41,6 +43,7 @@ type graph struct {
 	handle, context uintptr
 	nodes           []uintptr
 	params          params
+	edge            edgeData
 }
 
 func (g *graph) add(node *uintptr, c *driver.Command) error {
@@ -62,28 +65,26 @@ func (g *graph) add(node *uintptr, c *driver.Command) error {
 	return cuGraphAddKernelNode.call(uintptr(unsafe.Pointer(node)), g.handle, 0, noDependencies, uintptr(unsafe.Pointer(p)))
 }
 
-// connect adds the edges. Between kernels that wait by themselves, an edge lets
-// the later one start while the earlier is running.
-func (g *graph) connect(commands []driver.Command) error {
+// connect adds the edges into the ith command. Between kernels that wait by themselves,
+// an edge lets the later one start while the earlier is running.
+//
+// Each edge takes a call of its own. Given edges of both kinds at once, driver 580 lets
+// some nodes start too early.
+func (g *graph) connect(commands []driver.Command, i int) (err error) {
 	chains := func(c *driver.Command) bool { return c.Action == driver.Dispatch && c.Kernel.(*kernel).chains }
-	var from, to []uintptr
-	var kinds []edgeData
-	for i := range commands {
-		for _, earlier := range commands[i].After {
-			var kind edgeData
-			if chains(&commands[earlier]) && chains(&commands[i]) {
-				kind = edgeData{fromPort: portProgrammatic, kind: dependencyProgrammatic}
-			}
-			from, to, kinds = append(from, g.nodes[earlier]), append(to, g.nodes[i]), append(kinds, kind)
+	for _, earlier := range commands[i].After {
+		if g.edge = (edgeData{}); chains(&commands[earlier]) && chains(&commands[i]) {
+			g.edge = edgeData{fromPort: portProgrammatic, kind: dependencyProgrammatic}
+		}
+		from, to := unsafe.Pointer(&g.nodes[earlier]), unsafe.Pointer(&g.nodes[i])
+		if cuGraphAddDependencies2.address == 0 {
+			err = cuGraphAddDependencies.call(g.handle, uintptr(from), uintptr(to), 1)
+		} else {
+			err = cuGraphAddDependencies2.call(g.handle, uintptr(from), uintptr(to), uintptr(unsafe.Pointer(&g.edge)), 1)
+		}
+		if err != nil {
+			return err
 		}
 	}
-	switch count := uintptr(len(from)); {
-	case count == 0:
-		return nil
-	case cuGraphAddDependencies2.address == 0:
-		return cuGraphAddDependencies.call(g.handle, uintptr(unsafe.Pointer(&from[0])), uintptr(unsafe.Pointer(&to[0])), count)
-	default:
-		return cuGraphAddDependencies2.call(g.handle, uintptr(unsafe.Pointer(&from[0])), uintptr(unsafe.Pointer(&to[0])),
-			uintptr(unsafe.Pointer(&kinds[0])), count)
-	}
+	return nil
 }
