@@ -56,6 +56,7 @@ var (
 	cuModuleUnload            = declare("cuModuleUnload")
 	cuLaunchKernel            = declare("cuLaunchKernel")
 	cuStreamCreate            = declare("cuStreamCreate")
+	cuStreamQuery             = declare("cuStreamQuery")
 	cuStreamSynchronize       = declare("cuStreamSynchronize")
 	cuStreamDestroy           = declare("cuStreamDestroy_v2")
 	cuEventCreate             = declare("cuEventCreate")
@@ -64,7 +65,7 @@ var (
 	cuEventSynchronize        = declare("cuEventSynchronize")
 	cuEventElapsedTime        = declare("cuEventElapsedTime")
 	cuMemcpyHtoDAsync         = declare("cuMemcpyHtoDAsync_v2")
-	cuLaunchKernelEx          = declareOptional("cuLaunchKernelEx")
+	cuStreamWriteValue32      = declareOptional("cuStreamWriteValue32_v2")
 	cuGraphCreate             = declare("cuGraphCreate")
 	cuGraphDestroy            = declare("cuGraphDestroy")
 	cuGraphAddKernelNode      = declare("cuGraphAddKernelNode")
@@ -87,17 +88,16 @@ const (
 	attributeCapabilityMajor   = 75
 	attributeCapabilityMinor   = 76
 
-	hostAllocPortable           = 1
-	hostAllocDeviceMap          = 2
-	streamNonBlocking           = 1
-	eventBlockingSync           = 1
-	eventDisableTiming          = 2
-	memoryTypeUnified           = 4
-	launchAttributeProgrammatic = 6 // CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION
-	portProgrammatic            = 1
-	dependencyProgrammatic      = 1
-	jitErrorLog                 = 5
-	jitErrorLogSize             = 6
+	hostAllocPortable      = 1
+	hostAllocDeviceMap     = 2
+	streamNonBlocking      = 1
+	eventBlockingSync      = 1
+	eventDisableTiming     = 2
+	memoryTypeUnified      = 4
+	portProgrammatic       = 1
+	dependencyProgrammatic = 1
+	jitErrorLog            = 5
+	jitErrorLogSize        = 6
 )
 
 // Structs from cuda.h. They hold Go's pointers as numbers, so whatever those point
@@ -106,15 +106,6 @@ type (
 	launchShape struct {
 		grid, block [3]uint32
 		sharedBytes uint32
-	}
-	launchConfig struct {
-		launchShape
-		stream, attributes uintptr
-		attributeCount     uint32
-	}
-	launchAttribute struct {
-		id    uint64
-		value [8]uint64
 	}
 	kernelNodeParams struct {
 		function uintptr

@@ -150,10 +150,10 @@ func TestErrorsNameTheCallAndLeaveTheDeviceUsable(t *testing.T) {
 
 func TestStructsHaveCsSizes(t *testing.T) {
 	got := [...]uintptr{
-		unsafe.Sizeof(launchConfig{}), unsafe.Sizeof(launchAttribute{}), unsafe.Sizeof(kernelNodeParams{}),
+		unsafe.Sizeof(kernelNodeParams{}),
 		unsafe.Sizeof(memsetNodeParams{}), unsafe.Sizeof(memcpy3D{}), unsafe.Sizeof(edgeData{}),
 	}
-	if want := [...]uintptr{56, 72, 56, 40, 200, 8}; got != want {
+	if want := [...]uintptr{56, 40, 200, 8}; got != want {
 		t.Errorf("got %v, want %v", got, want)
 	}
 }

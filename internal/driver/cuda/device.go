@@ -1,6 +1,7 @@
 package cuda
 
 import (
+	"errors"
 	"fmt"
 	"runtime"
 	"slices"
@@ -17,6 +18,7 @@ type device struct {
 	handle, context uintptr
 	limits          driver.Limits
 	cubins          cubinCache
+	flags           flagPage
 }
 
 func open(handle uintptr, info driver.Info, limits driver.Limits) (driver.Device, error) {
@@ -28,10 +30,16 @@ func open(handle uintptr, info driver.Info, limits driver.Limits) (driver.Device
 	if err := cuDevicePrimaryCtxRetain.call(uintptr(unsafe.Pointer(&d.context)), handle); err != nil {
 		return nil, err
 	}
+	if err := d.flags.open(d); err != nil {
+		return nil, errors.Join(err, cuDevicePrimaryCtxRelease.call(d.handle))
+	}
 	return d, nil
 }
 
-func (d *device) Close() error { return cuDevicePrimaryCtxRelease.call(d.handle) }
+func (d *device) Close() error {
+	d.Free(d.flags.memory)
+	return cuDevicePrimaryCtxRelease.call(d.handle)
+}
 
 func (d *device) Limits() driver.Limits { return d.limits }
 

@@ -3,6 +3,7 @@ package cuda
 import (
 	"runtime"
 	"sync"
+	"sync/atomic"
 	"time"
 	"unsafe"
 
@@ -15,21 +16,24 @@ type queue struct {
 	stream uintptr
 
 	// Submit's arguments live here so that it allocates nothing.
-	caller     caller
-	params     params
-	config     launchConfig
-	startEarly launchAttribute
+	caller caller
+	params params
+	flag   flag
 
 	mu   sync.Mutex
 	idle []*fence
+	made int // fences
+	// unrecorded is the last fence, until its event is on the stream.
+	unrecorded atomic.Pointer[fence]
 }
 
 func (d *device) NewQueue() (driver.Queue, error) {
-	q := &queue{device: d, startEarly: launchAttribute{id: launchAttributeProgrammatic, value: [8]uint64{1}}}
+	q := &queue{device: d}
 	err := d.do(func() error { return cuStreamCreate.call(uintptr(unsafe.Pointer(&q.stream)), streamNonBlocking) })
 	if err != nil {
 		return nil, err
 	}
+	q.flag = d.flags.take()
 	return q, nil
 }
 
@@ -38,29 +42,38 @@ func (q *queue) Close() {
 		f.destroy()
 	}
 	q.device.destroy(cuStreamDestroy, q.stream)
+	q.device.flags.give(q.flag)
 }
 
 func (q *queue) Submit(commands []driver.Command, ends []time.Duration) (driver.Fence, error) {
 	var f *fence
 	err := q.caller.within(q.device.context, func() (err error) {
-		if f, err = q.newFence(); err != nil {
+		if last := q.unrecorded.Load(); last != nil {
+			if err := last.record(&q.caller); err != nil {
+				return err
+			}
+		}
+		var alone bool
+		if f, alone, err = q.newFence(); err != nil {
 			return err
 		}
 		f.ends = ends
 		err = f.stamp(0)
 		for i := 0; i < len(commands) && err == nil; i++ {
-			if err = q.enqueue(&commands[i], ends == nil); err == nil {
+			if err = q.enqueue(&commands[i]); err == nil {
 				err = f.stamp(i + 1)
 			}
-		}
-		if err == nil {
-			err = q.caller.call(cuEventRecord, f.event, q.stream)
 		}
 		if err != nil {
 			q.caller.invoke(cuStreamSynchronize, q.stream) // the caller will reuse the commands' memory
 			q.recycle(f)
+			return err
 		}
-		return err
+		if alone && q.flag.raiseAfter(q) {
+			f.flagged = time.Now()
+		}
+		q.unrecorded.Store(f)
+		return nil
 	})
 	runtime.KeepAlive(commands)
 	if err != nil {
@@ -69,7 +82,7 @@ func (q *queue) Submit(commands []driver.Command, ends []time.Duration) (driver.
 	return f, nil
 }
 
-func (q *queue) enqueue(c *driver.Command, mayStartEarly bool) error {
+func (q *queue) enqueue(c *driver.Command) error {
 	switch c.Action {
 	case driver.Copy:
 		return q.caller.call(cuMemcpyAsync, uintptr(c.Dst.Address()), uintptr(c.Src.Address()), uintptr(c.Dst.Size), q.stream)
@@ -84,10 +97,6 @@ func (q *queue) enqueue(c *driver.Command, mayStartEarly bool) error {
 	}
 	k := c.Kernel.(*kernel)
 	const sharedBytes, extra = 0, 0
-	if k.chains && mayStartEarly && cuLaunchKernelEx.address != 0 {
-		q.config = launchConfig{k.shape(c.Groups), q.stream, uintptr(unsafe.Pointer(&q.startEarly)), 1}
-		return q.caller.call(cuLaunchKernelEx, uintptr(unsafe.Pointer(&q.config)), k.function, q.params.of(c), extra)
-	}
 	return q.caller.call(cuLaunchKernel, k.function, uintptr(c.Groups[0]), uintptr(c.Groups[1]), uintptr(c.Groups[2]),
 		uintptr(k.threads), 1, 1, sharedBytes, q.stream, q.params.of(c), extra)
 }
