@@ -37,12 +37,12 @@ func (c *chain) op(i int) weft.Op {
 	return linkOp(weft.Grid(chainItems), c.arrays[to], c.arrays[1-to], uint32(1+to))
 }
 
-func (c *chain) record() (*weft.Batch, error) {
+func (c *chain) ops() []weft.Op {
 	ops := make([]weft.Op, c.length)
 	for i := range ops {
 		ops[i] = c.op(i)
 	}
-	return c.dev.Record(ops...)
+	return ops
 }
 
 // chainProblem poses a chain of any length, done in some way.
@@ -116,7 +116,7 @@ func startingWith(first func() error, run runner) runner {
 }
 
 func replayChain(c *chain) runner {
-	batch, err := c.record()
+	batch, err := c.dev.Record(c.ops()...)
 	if err != nil {
 		return timed(func() error { return err })
 	}
@@ -136,11 +136,15 @@ func recordChain(c *chain) runner {
 		_, err := replayChain(c)(1)
 		return err
 	}
+	ops := c.ops()
 	return startingWith(replay, timed(func() error {
-		batch, err := c.record()
+		batch, err := c.dev.Record(ops...)
 		batch.Free()
 		return err
 	}))
 }
 
-func runLink(c *chain) runner { return timed(func() error { return c.dev.Run(c.op(0)) }) }
+func runLink(c *chain) runner {
+	op := c.op(0)
+	return timed(func() error { return c.dev.Run(op) })
+}

@@ -137,11 +137,18 @@ func (s *submission) copyStrided(dst, src strided, shape [3]int) error {
 	return s.copyStrided(dst, packed(spare, 0, shape), shape)
 }
 
-// A group of copyRows is as wide as a row, in few steps, since each is compiled apart.
-const (
-	rowsGroupItems = 256
-	rowsGroupWidth = 64
-)
+// rowsGroup returns the shape of a group for rows of so many words. There are few,
+// since each is compiled apart. Wide ones are the fastest, unless a row leaves much of one idle.
+func rowsGroup(words int, target *abi.Target) [2]int {
+	width, items := 1, min(256, target.MaxGroupItems)
+	for width < min(words, 64) {
+		width *= 4
+	}
+	if roundUp(words, items) <= words+words/8 {
+		width = items
+	}
+	return [2]int{width, items / width}
+}
 
 // launchCopyRows copies in the widest words that all the rows are made of.
 func (s *submission) launchCopyRows(dst, src strided, shape [3]int) error {
@@ -152,15 +159,17 @@ func (s *submission) launchCopyRows(dst, src strided, shape [3]int) error {
 		sp.len = sp.size >> shift
 		return Arg{kind: sliceArg, span: sp}
 	}
-	width, items := 1, min(rowsGroupItems, s.device.limits.Target.MaxGroupItems)
-	for width < min(shape[0]>>shift, rowsGroupWidth) {
-		width *= 4
+	number := func(n int) Arg {
+		bytes := s.bytes(sizeOf[int]())
+		*pointerTo[int](bytes) = n
+		return Arg{kind: valueArg, bytes: bytes}
 	}
+	word, group := builtin.Words[shift], rowsGroup(shape[0]>>shift, &s.device.limits.Target)
 	grid := Grid([]int{shape[0] >> shift, roundUp(shape[1], builtin.RowsPerItem) / builtin.RowsPerItem, shape[2]})
-	return Launch(builtin.CopyRows, builtin.Words[shift].Run, grid.Group([]int{width, items / width}), []Arg{
-		words(dst), words(src), ValueArg(shape[1]),
-		ValueArg(dst.stride[1] >> shift), ValueArg(dst.stride[2] >> shift),
-		ValueArg(src.stride[1] >> shift), ValueArg(src.stride[2] >> shift),
-		TypeArg(builtin.Words[shift].Type),
-	}).plan(s)
+	first := len(s.ownArgs)
+	s.ownArgs = append(s.ownArgs, words(dst), words(src), number(shape[1]),
+		number(dst.stride[1]>>shift), number(dst.stride[2]>>shift),
+		number(src.stride[1]>>shift), number(src.stride[2]>>shift), TypeArg(word.Type))
+	s.ownSteps = append(s.ownSteps, launchStep{builtin.CopyRows, word.Run, grid.Group(group[:]), since(s.ownArgs, first)})
+	return s.ownSteps[len(s.ownSteps)-1].plan(s)
 }

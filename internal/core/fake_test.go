@@ -4,9 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"sync"
-	"sync/atomic"
 	"testing"
 	"time"
 	"unsafe"
@@ -26,14 +24,11 @@ type fakeGPU struct {
 	// before is called first by each method that can fail, and may fail it.
 	before func(call string) error
 
-	stalled atomic.Bool // no fence is Done
-
-	mu        sync.Mutex
-	calls     int
-	held      int // bytes of DeviceLocal memory
-	live      map[any]bool
-	next      uint64
-	submitted []string // a summary of each submission
+	mu    sync.Mutex
+	calls int
+	held  int // bytes of DeviceLocal memory
+	live  map[any]bool
+	next  uint64
 }
 
 // fakeMemory is the memory as the device sees it.
@@ -205,21 +200,9 @@ func (q *fakeQueue) Submit(commands []driver.Command, _ []time.Duration) (driver
 	if err != nil {
 		return nil, err
 	}
-	q.pending, g.submitted = append(q.pending, cloned(commands)...), append(g.submitted, summary(commands))
+	q.pending = append(q.pending, cloned(commands)...)
 	f.end = q.done + len(q.pending)
 	return f, nil
-}
-
-// summary is the commands' labels, with a bar for each barrier.
-func summary(commands []driver.Command) string {
-	var words []string
-	for _, c := range commands {
-		if c.Barrier {
-			words = append(words, "|")
-		}
-		words = append(words, c.Label)
-	}
-	return strings.Join(words, " ")
 }
 
 type fakeFence struct {
@@ -227,7 +210,7 @@ type fakeFence struct {
 	end   int
 }
 
-func (f *fakeFence) Done() bool { return !f.queue.gpu.stalled.Load() }
+func (f *fakeFence) Done() bool { return true }
 
 func (f *fakeFence) Wait() error {
 	q, g := f.queue, f.queue.gpu

@@ -105,7 +105,7 @@ func (l *lane) advance(ctx context.Context, position uint64) {
 	// A goroutine that may be cancelled makes no call that could block.
 	case ctx.Done() == nil && l.canStart() && !l.waiting.at(0).isTask() && (unstarted || !l.synchronous()):
 		l.start()
-	case !unstarted || l.full():
+	case !unstarted || l.full() || l.starting && l.flights.len > 0:
 		l.watch(ctx)
 	default:
 		if p, blocked := l.waiting.at(0).blocker(); blocked {

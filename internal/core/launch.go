@@ -3,6 +3,7 @@ package core
 import (
 	"fmt"
 	"reflect"
+	"slices"
 
 	"github.com/weft-gpu/weft/internal/abi"
 	"github.com/weft-gpu/weft/internal/driver"
@@ -48,7 +49,8 @@ type launch struct {
 	derived  []uint32 // for abi.Launch
 }
 
-// planner holds one launch's working state.
+// planner holds one launch's working state. Its fields are set one by one, which is
+// several times faster than building the structs anew.
 type planner struct {
 	variant  kernel.Variant
 	accesses []access
@@ -57,8 +59,7 @@ type planner struct {
 
 func (p *planner) reset() {
 	v := &p.variant
-	*v = kernel.Variant{Types: emptied(v.Types), Funcs: emptied(v.Funcs), Consts: emptied(v.Consts)}
-	p.accesses, p.inputs = emptied(p.accesses), abi.Launch{Args: emptied(p.inputs.Args)}
+	v.InMemory, v.Types, v.Funcs, v.Consts = 0, emptied(v.Types), emptied(v.Funcs), emptied(v.Consts)
 }
 
 func (step *launchStep) plan(s *submission) error {
@@ -172,14 +173,12 @@ func (s *submission) specialise(l *launch) (err error) {
 // inputsOf describes a launch to its program, until the next call.
 func (s *submission) inputsOf(l *launch) *abi.Launch {
 	in := &s.planner.inputs
-	*in = abi.Launch{Args: in.Args[:0], Grid: l.grid, Derived: l.derived}
+	in.Args, in.Grid, in.Derived = slices.Grow(in.Args[:0], len(l.args))[:len(l.args)], l.grid, l.derived
 	for i := range l.args {
-		b := &l.args[i]
-		arg := abi.Arg{Len: b.len, Bytes: b.bytes}
-		if b.Memory != nil {
+		b, arg := &l.args[i], &in.Args[i]
+		if arg.Address, arg.Len, arg.Bytes = 0, b.len, b.bytes; b.Memory != nil {
 			arg.Address = b.Address()
 		}
-		in.Args = append(in.Args, arg)
 	}
 	return in
 }

@@ -16,7 +16,7 @@ const (
 	minChunk   = 1 << 20
 	maxChunk   = 16 << 20
 	maxRing    = 3 * maxChunk
-	fewestHops = 8 // chunks, since the first and the last overlap with nothing
+	fewestHops = 4 // chunks, since the first and the last overlap with nothing
 )
 
 // relay copies by way of the host, between extents of one size that do not overlap.
@@ -121,14 +121,14 @@ func (c *hostCopy) run() error {
 
 const (
 	copyCores = 8
-	copyPiece = 512 << 10
+	copyPiece = 128 << 10
 )
 
 // copyOnCores is copy, shared out, since one core is several times slower than the bus.
 // The cores take small pieces, so one that wakes late holds up nothing.
 func copyOnCores(dst, src []byte) {
 	pieces := roundUp(len(dst), copyPiece) / copyPiece
-	cores := min(pieces/2, runtime.GOMAXPROCS(0), copyCores)
+	cores := min(pieces/4, runtime.GOMAXPROCS(0), copyCores)
 	if cores < 2 {
 		copy(dst, src)
 		return

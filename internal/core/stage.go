@@ -2,6 +2,7 @@ package core
 
 import (
 	"bytes"
+	"slices"
 
 	"github.com/weft-gpu/weft/internal/abi"
 	"github.com/weft-gpu/weft/internal/driver"
@@ -23,6 +24,7 @@ type stage struct {
 	header          extent
 	vars            []headerVar
 	reports, prints bool
+	heavy           bool
 
 	image []byte // what the header holds after the last replay committed; Device.mu guards it
 }
@@ -40,6 +42,7 @@ func (st *stage) record(s *submission, nodes []node) error {
 	if err := st.layOutHeader(s, nodes); err != nil {
 		return err
 	}
+	first := len(s.commands)
 	for i := range nodes {
 		if nodes[i].launch != 0 {
 			if err := s.encode(&nodes[i], len(s.commands), st.header.Address()); err != nil {
@@ -49,7 +52,8 @@ func (st *stage) record(s *submission, nodes []node) error {
 	}
 	g := graphOf(nodes)
 	st.accesses, st.launches = append(g.Footprint(), st.header.as(order.Overwrite)), s.launches
-	commands := s.schedule(g, nodes)
+	commands := schedule(g, nodes, since(s.commands, first))
+	st.heavy = len(commands) >= heavyCommands || slices.ContainsFunc(commands, func(c driver.Command) bool { return heavy(&c) })
 
 	// A trace shows each kernel, so it needs them one by one.
 	if d.timeline == nil {
@@ -97,14 +101,25 @@ func (st *stage) layOutHeader(s *submission, nodes []node) (err error) {
 }
 
 // schedule lists the nodes' commands level by level, with their order in both forms.
-func (s *submission) schedule(g *order.Graph[*storage], nodes []node) []driver.Command {
-	first, level := len(s.scheduled), 0
-	lastOf := make([]int32, len(nodes)) // each node's last command
+func schedule(g *order.Graph[*storage], nodes []node, encoded []driver.Command) []driver.Command {
+	byLevel, count := g.ByLevel(), 0
+	for i := range nodes {
+		count += len(nodes[i].commands)
+	}
+	// The launches' commands are already listed, and in a chain that is all there is to do.
+	commands := encoded
+	if count != len(encoded) || !slices.IsSorted(byLevel) {
+		commands = make([]driver.Command, 0, count)
+		for _, i := range byLevel {
+			commands = append(commands, nodes[i].commands...)
+		}
+	}
+	var at int32
+	level, lastOf := 0, make([]int32, len(nodes)) // each node's last command
 	edges := make([]int32, 0, len(nodes))
-	for _, i := range g.ByLevel() {
+	for _, i := range byLevel {
 		for j := range nodes[i].commands {
-			s.scheduled = append(s.scheduled, nodes[i].commands[j])
-			c, firstEdge := &s.scheduled[len(s.scheduled)-1], len(edges)
+			c, firstEdge := &commands[at], len(edges)
 			if j == 0 {
 				c.Barrier, level = g.Level(i) > level, g.Level(i)
 				for _, earlier := range g.After(i) {
@@ -113,10 +128,11 @@ func (s *submission) schedule(g *order.Graph[*storage], nodes []node) []driver.C
 			} else {
 				edges = append(edges, lastOf[i])
 			}
-			c.After, lastOf[i] = since(edges, firstEdge), int32(len(s.scheduled)-1-first)
+			c.After, lastOf[i] = since(edges, firstEdge), at
+			at++
 		}
 	}
-	return since(s.scheduled, first)
+	return commands
 }
 
 // replay adds the node that writes the header and runs the stage.
@@ -132,6 +148,7 @@ func (st *stage) replay(s *submission) error {
 		copy(n.image[v.offset:], s.valueOf(v.variable))
 	}
 
+	s.heavy = s.heavy || st.heavy
 	first := len(s.commands)
 	s.commands = appendUpdates(s.commands, st.header.Region, n.image)
 	body := len(s.commands)

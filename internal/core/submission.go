@@ -55,31 +55,25 @@ const (
 // submission is the nodes of one call, and all that must live until they have ended.
 // It is reused with its slices, so that planning allocates nothing.
 type submission struct {
-	device  *Device // except while it plans for one that it visits
-	purpose purpose
-	nodes   []node
-	heavy   bool // some command is likely to take long
+	device *Device // except while it plans for one that it visits
+	nodes  []node
+	fills  []node // that storages were owed
 
 	// What the nodes point into.
 	accesses   []access
 	commands   []driver.Command
-	scheduled  []driver.Command
 	launches   []launch
 	args       []boundArg
+	ownSteps   []launchStep // of the runtime's own kernels
+	ownArgs    []Arg
 	calls      []driver.Call
 	hostCopies []hostCopy
 	waits      []point
 	arena      []byte
 
-	spoiled []access            // what invalid ops were to write
-	setup   []driver.Command    // what a batch needs done once
-	owners  map[*owner]struct{} // of the buffers that a batch uses
 	values  map[*variable][]byte
 	planner planner
 	rings   []ring
-
-	postpones bool // launches are built after all have been planned
-	postponed []postponed
 
 	// What it holds.
 	sets        []*descriptorSet
@@ -87,14 +81,27 @@ type submission struct {
 	temporaries []*storage // for Scratch, whose buffers may outlive it
 	internal    []*storage // the like, but reused
 	spare       []*storage
-	borrowed    int // the bytes of those
 	statuses    []*status
 	batches     []*batch
-	visited     []*Device
-	log         printLog
+
+	submissionState
+}
+
+// submissionState is what starts from zero at each use.
+type submissionState struct {
+	purpose  purpose
+	heavy    bool                // some command is likely to take long
+	spoiled  []access            // what invalid ops were to write
+	setup    []driver.Command    // what a batch needs done once
+	owners   map[*owner]struct{} // of the buffers that a batch uses
+	borrowed int                 // bytes of temporary memory
+	visited  []*Device
+	log      printLog
+
+	postpones bool // launches are built after all have been planned
+	postponed []postponed
 
 	// From commit on.
-	fills     []node
 	event     Event
 	serial    uint64
 	unsettled int
@@ -198,14 +205,23 @@ func (s *submission) reject(err error) {
 	s.nodes = append(emptied(s.nodes), node{accesses: s.spoiled, device: s.device, failure: &failure{err: describe(err)}})
 }
 
-// Above these sizes a command takes longer than submitting it does.
+// From these sizes on, work takes much longer than a fence does.
 const (
-	heavyBytes  = 1 << 20
-	heavyGroups = 1 << 12
+	heavyBusBytes = 2 << 20
+	heavyBytes    = 64 << 20
+	heavyGroups   = 1 << 16
+	heavyCommands = 64 // in one replay
 )
 
+func heavy(c *driver.Command) bool {
+	if c.Action == driver.Dispatch {
+		return c.Groups[0]*c.Groups[1]*c.Groups[2] >= heavyGroups
+	}
+	return c.Dst.Size >= heavyBytes || c.Dst.Size >= heavyBusBytes && (c.Dst.Memory.Host != nil || c.Src.Memory != nil && c.Src.Memory.Host != nil)
+}
+
 func (s *submission) command(c driver.Command) {
-	s.heavy = s.heavy || c.Action == driver.Replay || c.Dst.Size >= heavyBytes || c.Groups[0]*c.Groups[1]*c.Groups[2] >= heavyGroups
+	s.heavy = s.heavy || heavy(&c)
 	s.commands = append(s.commands, c)
 }
 
@@ -300,13 +316,12 @@ func (s *submission) release() {
 	s.planner.reset()
 	clear(s.values)
 
-	*s = submission{
-		device: d, values: s.values, planner: s.planner, spare: s.spare, arena: s.arena[:0], used: s.used,
-		nodes: emptied(s.nodes), accesses: emptied(s.accesses), commands: emptied(s.commands), launches: emptied(s.launches),
-		args: emptied(s.args), calls: emptied(s.calls), hostCopies: emptied(s.hostCopies), waits: emptied(s.waits),
-		temporaries: emptied(s.temporaries), internal: emptied(s.internal), statuses: emptied(s.statuses),
-		sets: emptied(s.sets), batches: emptied(s.batches), fills: emptied(s.fills), scheduled: emptied(s.scheduled), rings: emptied(s.rings),
-	}
+	s.submissionState, s.arena = submissionState{}, s.arena[:0]
+	s.nodes, s.fills, s.accesses, s.commands = emptied(s.nodes), emptied(s.fills), emptied(s.accesses), emptied(s.commands)
+	s.launches, s.args, s.ownSteps, s.ownArgs = emptied(s.launches), emptied(s.args), emptied(s.ownSteps), emptied(s.ownArgs)
+	s.calls, s.hostCopies, s.waits, s.rings = emptied(s.calls), emptied(s.hostCopies), emptied(s.waits), emptied(s.rings)
+	s.temporaries, s.internal = emptied(s.temporaries), emptied(s.internal)
+	s.statuses, s.batches, s.sets = emptied(s.statuses), emptied(s.batches), emptied(s.sets)
 	if cap(s.nodes) > 2*largeSubmission {
 		d.submissions.large.Put(s)
 	} else {
