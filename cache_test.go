@@ -3,6 +3,7 @@ package weft_test
 import (
 	"os"
 	"path/filepath"
+	"runtime"
 	"testing"
 
 	"github.com/weft-gpu/weft"
@@ -17,8 +18,8 @@ func padOp(dst, src weft.Buffer[int32]) weft.Op {
 
 func TestDiskCacheIsOnlyAShortcut(t *testing.T) {
 	testdev.Each(t, func(t *testing.T, shared *weft.Device) {
-		if shared.Info().Backend == "cpu" {
-			t.Skip("nothing is compiled")
+		if backend := shared.Info().Backend; backend == "cpu" || backend == "cuda" && runtime.GOOS != "linux" {
+			t.Skip("it yields no code to keep")
 		}
 		dir, index := t.TempDir(), weft.WithIndex(shared.Info().Index)
 		launch := func(cache string) map[string]os.FileInfo {

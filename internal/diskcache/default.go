@@ -38,9 +38,14 @@ func Default() (*Cache, error) {
 
 func usersDir() string {
 	base, err := os.UserCacheDir()
-	// Asking package testing would link it into every program.
-	if err != nil || strings.HasSuffix(buildInfo().Path, ".test") {
+	if err != nil || isTest(buildInfo().Path, os.Args) {
 		return ""
 	}
 	return filepath.Join(base, "weft")
+}
+
+// isTest does not ask package testing, which would link it into every program. The test
+// of a main package has that package's own path, so its command line must tell.
+func isTest(path string, args []string) bool {
+	return strings.HasSuffix(path, ".test") || len(args) > 0 && strings.HasSuffix(strings.TrimSuffix(args[0], ".exe"), ".test")
 }

@@ -241,3 +241,12 @@ func TestDefault(t *testing.T) {
 		}
 	}
 }
+
+func TestOnlyTestsGoWithoutTheUsersCache(t *testing.T) {
+	if !isTest("a/b.test", []string{"renamed"}) || !isTest("a/cmd", []string{"/tmp/cmd.test"}) || !isTest("a/cmd", []string{"cmd.test.exe"}) {
+		t.Error("a test was taken for a program")
+	}
+	if isTest("a/cmd", []string{"cmd", "data.test"}) || isTest("", nil) {
+		t.Error("a program was taken for a test")
+	}
+}
