@@ -1,6 +1,9 @@
 package flat
 
-import "math/bits"
+import (
+	"math"
+	"math/bits"
+)
 
 // bound works out the Max of a pure value from those of its operands.
 func (b *Builder) bound(v *Value) uint64 {
@@ -60,4 +63,32 @@ func (b *Builder) bound(v *Value) uint64 {
 		return 0xffff
 	}
 	return all
+}
+
+// Least is a bound that a float is not below: a number that is not negative, or else -Inf.
+func (v *Value) Least() float64 { return v.least(8) }
+
+func (v *Value) least(depth int) float64 {
+	of := func(i int) float64 { return v.Args[i].least(depth - 1) }
+	product := func() float64 {
+		if v.Args[0] == v.Args[1] {
+			return 0
+		}
+		return min(of(0), of(1), 0)
+	}
+	sum := func(x, y float64) float64 { return max(x, y) + min(x, y, 0) }
+	switch {
+	case v.Op == Const && v.real() >= 0 && v.real() <= math.MaxFloat64:
+		return v.real()
+	case depth == 0:
+	case v.Op == FAbs:
+		return 0
+	case v.Op == FMul:
+		return product()
+	case v.Op == FAdd:
+		return sum(of(0), of(1))
+	case v.Op == MulAdd, v.Op == FMA:
+		return sum(product(), of(2))
+	}
+	return math.Inf(-1)
 }

@@ -15,25 +15,58 @@ type Builder struct {
 	Here *Where
 
 	block     *Block
+	spare     []Value
 	floating  map[key]*Value
 	available map[key]*Value
 	known     map[*Value]bool
-	forget    []func() // undoes the two maps above at the end of a block
+	forget    []learnt // undoes the two maps above at the end of a block
 }
 
+// key tells pure values apart. It is plain words, which hash fastest.
 type key struct {
-	attr Attr
-	op   Op
-	typ  Type
-	args [3]*Value
+	imm    uint64
+	kind   [4]uint8 // operation, type and source
+	index  int32    // of an Input, or a Root's ID
+	offset int32
+	args   [3]int32 // IDs
+}
+
+func keyOf(op Op, t Type, attr *Attr, args ...*Value) key {
+	k := key{imm: attr.Imm, kind: [4]uint8{uint8(op), uint8(t), uint8(attr.Input.Source)}, index: int32(attr.Input.Index), offset: int32(attr.Input.Offset)}
+	if attr.Root != nil {
+		k.index = int32(1 + attr.Root.ID)
+	}
+	for i, a := range args {
+		k.args[i] = int32(a.ID)
+	}
+	return k
+}
+
+// learnt is a condition that is known, or else a value that is available.
+type learnt struct {
+	cond  *Value
+	value key
 }
 
 // Build gives f a new body.
 func Build(f *Func, fill func(*Builder)) {
+	b := &Builder{
+		Func: f, Here: f.Where, spare: make([]Value, f.values/2),
+		floating: map[key]*Value{}, available: make(map[key]*Value, f.values/2), known: map[*Value]bool{},
+	}
 	f.values = 0
-	b := &Builder{Func: f, Here: f.Where, floating: map[key]*Value{}, available: map[key]*Value{}, known: map[*Value]bool{}}
 	f.Body = b.number(&Value{Op: Scope})
 	b.fill(f.Body, func(*Value) { fill(b) })
+}
+
+// keep puts v on the heap, with others.
+func (b *Builder) keep(v Value) *Value {
+	if len(b.spare) == 0 {
+		b.spare = make([]Value, 16)
+	}
+	kept := &b.spare[0]
+	*kept, b.spare = v, b.spare[1:]
+	return kept
 }
 
 func (b *Builder) number(v *Value) *Value {
@@ -58,7 +91,7 @@ func (b *Builder) Emit(v *Value) *Value {
 }
 
 func (b *Builder) float(op Op, t Type, attr Attr) *Value {
-	k := key{attr: attr, op: op, typ: t}
+	k := keyOf(op, t, &attr)
 	v := b.floating[k]
 	if v == nil {
 		v = b.number(&Value{Op: op, Type: t, Attr: attr})
@@ -125,20 +158,21 @@ func (b *Builder) Arg(t Type, source abi.Source, index int) *Value {
 
 // Pure computes any pure operation.
 func (b *Builder) Pure(op Op, t Type, attr Attr, args ...*Value) *Value {
-	k := key{attr: attr, op: op, typ: t}
+	var operands [3]*Value
 	for i, a := range args {
-		k.args[i] = b.resolve(a)
+		operands[i] = b.resolve(a)
 	}
-	if op.has(commutes) && before(k.args[1], k.args[0]) {
-		k.args[0], k.args[1] = k.args[1], k.args[0]
+	if op.has(commutes) && before(operands[1], operands[0]) {
+		operands[0], operands[1] = operands[1], operands[0]
 	}
+	k := keyOf(op, t, &attr, operands[:len(args)]...)
 	if v := b.available[k]; v != nil {
 		return b.resolve(v)
 	}
-	if v := b.fold(op, t, k.args[0], k.args[1], k.args[2]); v != nil {
+	if v := b.fold(op, t, operands[0], operands[1], operands[2]); v != nil {
 		return v
 	}
-	v := &Value{Op: op, Type: t, Attr: attr, Args: slices.Clone(k.args[:len(args)])}
+	v := b.keep(Value{Op: op, Type: t, Attr: attr, Args: slices.Clone(operands[:len(args)])})
 	bound := b.bound(v)
 	if bound == 0 && (t == I32 || t == I64) {
 		return b.Const(t, 0)
@@ -150,7 +184,7 @@ func (b *Builder) Pure(op Op, t Type, attr Attr, args ...*Value) *Value {
 
 func (b *Builder) remember(k key, v *Value) {
 	b.available[k] = v
-	b.forget = append(b.forget, func() { delete(b.available, k) })
+	b.forget = append(b.forget, learnt{value: k})
 }
 
 // before orders the operands of a commutative operation, with constants last.
@@ -176,7 +210,7 @@ func (b *Builder) assume(cond *Value, yes bool) {
 		return
 	}
 	b.known[cond] = yes
-	b.forget = append(b.forget, func() { delete(b.known, cond) })
+	b.forget = append(b.forget, learnt{cond: cond})
 	switch {
 	case cond.Op == Not:
 		b.assume(cond.Args[0], !yes)

@@ -15,8 +15,12 @@ func (b *Builder) fill(construct *Value, body Body) {
 	body(construct)
 	b.Exit(construct)
 	construct.Blocks = append(construct.Blocks, b.block)
-	for _, undo := range b.forget[depth:] {
-		undo()
+	for _, l := range b.forget[depth:] {
+		if construct == b.Body {
+			break
+		}
+		delete(b.known, l.cond)
+		delete(b.available, l.value)
 	}
 	b.block, b.forget = outer, b.forget[:depth]
 }

@@ -71,6 +71,8 @@ type Func struct {
 	Fallback uint64
 	// Apart means that no buffer that is written overlaps another.
 	Apart bool
+	// Short has bit i set if the length of parameter i is known to fit in an int32.
+	Short uint64
 
 	Body *Value // a Scope; leaving it ends the thread
 

@@ -131,7 +131,7 @@ func (b *Builder) foldComparison(op Op, x, y *Value) *Value {
 		return b.Op(Select, x.Args[0], b.Op(Eq, x.Args[1], y), b.Op(Eq, x.Args[2], y))
 	case op == SLess && x.NonNegative() && y.NonNegative():
 		return b.Op(ULess, x, y)
-	case op == ULess && x.NonNegative() && b.known[b.available[key{op: SLess, typ: Bool, args: [3]*Value{x, y}}]]:
+	case op == ULess && x.NonNegative() && b.known[b.available[keyOf(SLess, Bool, &Attr{}, x, y)]]:
 		return b.Truth(true)
 	case op == ULess && y.Op == Const && x.Max < y.Imm:
 		return b.Truth(true)
@@ -219,7 +219,7 @@ func (b *Builder) foldNarrow(x *Value) *Value {
 		return x.Args[0]
 	case Add, Sub, Mul, And, Or, Xor:
 		// Remembering the answer keeps a shared operand from being walked twice.
-		k := key{op: Narrow, typ: I32, args: [3]*Value{x}}
+		k := keyOf(Narrow, I32, &Attr{}, x)
 		v := b.Op(x.Op, b.Convert(Narrow, I32, x.Args[0]), b.Convert(Narrow, I32, x.Args[1]))
 		b.remember(k, v)
 		return v

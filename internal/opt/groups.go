@@ -10,6 +10,9 @@ import (
 
 // lowerGroups fits the kernel's groups and subgroups to the hardware's.
 func lowerGroups(f *flat.Func) {
+	if !f.Cooperative && !contains(f.Body, flat.SubgroupID) {
+		return
+	}
 	g := &groupLowerer{}
 	needsFlags := f.Target.Format == abi.SPIRV && contains(f.Body, flat.BarrierAny)
 	flat.RewriteBody(f, func(r *flat.Rewriter, old *flat.Value) {

@@ -52,6 +52,9 @@ func (n *narrower) rewrite(v *flat.Value) *flat.Value {
 	case v.Op.Accesses():
 		return n.access(v)
 	case v.Op.Pure():
+		if v.Op == flat.Arg && v.Input.Source == abi.ParamLen && n.Has(v, ranges.Fits) {
+			n.Short |= 1 << v.Input.Index
+		}
 		return n.compute(v)
 	default:
 		return nil

@@ -37,6 +37,7 @@ var Passes = []Pass{
 	{"uniformity", Meaning, false, fallible(checkUniformity)},
 	{"size", Meaning, false, fallible(checkGroupSize)},
 
+	{"headers", General, true, infallible(liftHeaders)},
 	{"unroll", General, true, infallible(unrollWhole)},
 	{"overwritten", General, true, infallible(findOverwritten)},
 
@@ -45,6 +46,7 @@ var Passes = []Pass{
 
 	{"narrow", Final, true, narrow},
 	{"combine", Final, true, infallible(combineAccesses)},
+	{"lift", Final, true, infallible(liftLoads)},
 	{"hoist", Final, true, infallible(hoistLoads)},
 	{"defer", Final, true, infallible(deferChecks)},
 	{"atomics", Final, false, infallible(lowerAtomics)},

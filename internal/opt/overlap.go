@@ -36,14 +36,15 @@ func hoistLoads(f *flat.Func) {
 		for _, v := range instrs {
 			free := store != nil && !slices.ContainsFunc(v.Args, func(a *flat.Value) bool { return stuck[a] || stuck[a.Target] })
 			switch {
-			case v.Op == flat.Store && (store == nil || loads == maxHoisted):
+			case v.Op.Writes() && (store == nil || loads == maxHoisted):
 				store, early, loads = v, nil, 0
 				clear(stuck)
+				stuck[v] = true
 			case free && v.Op.Pure():
 				early = append(early, v)
 			case free && v.Op == flat.Load && v.Root.Space == flat.Buffer && !f.Params[v.Root.Param].Writes && loads < maxHoisted:
 				before[store], moved[v], early, loads = append(append(before[store], early...), v), true, nil, loads+1
-			case v.Op.Pure() || v.Op == flat.Load || v.Op == flat.Store || inert(v):
+			case v.Op.Pure() || v.Op == flat.Load || v.Op.Writes() || inert(v):
 				stuck[v] = true
 			default:
 				store = nil
@@ -100,7 +101,7 @@ func deferChecks(f *flat.Func) {
 		case !deferred[v] || v.Op.Pure():
 			return nil
 		case v.Op == flat.Load:
-			return loadIf(r, safeToLoad(r, v, pending), v)
+			return loadIf(r, inBounds(r, v), v)
 		}
 		if pending = append(pending, v); ends[v] {
 			settle(r, pending)
@@ -127,38 +128,20 @@ func settle(r *flat.Rewriter, checks []*flat.Value) {
 	})
 }
 
-// safeToLoad is inBounds, by way of the load's own check if that is among some.
-func safeToLoad(r *flat.Rewriter, load *flat.Value, checks []*flat.Value) *flat.Value {
-	offset := flat.SumOf(load.Args[0])
-	if size := int64(load.Root.Type.Size); isBufferLoad(load) && size > 0 && offset.Constant >= 0 && offset.Constant < 1<<31 && len(offset.Terms) == 1 {
-		if t := offset.Terms[0]; t.K == size && t.Y == nil && (t.X.Op == flat.SExt || t.X.Op == flat.ZExt && t.X.Args[0].NonNegative()) {
-			for _, check := range slices.Backward(checks) {
-				if checksIndex(check.Args[0], load.Root, t.X.Args[0], offset.Constant/size) {
-					return r.Get(check.Args[0])
-				}
-			}
-		}
-	}
-	return inBounds(r, load)
-}
-
-// checksIndex tells whether cond is i+plus < len(buffer), in 32 bits.
-func checksIndex(cond *flat.Value, buffer *flat.Root, i *flat.Value, plus int64) bool {
-	if cond.Op != flat.ULess || cond.Args[1].Op != flat.Narrow {
-		return false
-	}
-	x, c := cond.Args[0].SplitConstant()
-	length := cond.Args[1].Args[0]
-	return x == i && c == plus && length.Op == flat.Arg && length.Input == abi.Input{Source: abi.ParamLen, Index: buffer.Param}
-}
-
 // inBounds tells whether a load starts within its root.
 func inBounds(r *flat.Rewriter, load *flat.Value) *flat.Value {
-	size := r.Int(flat.I64, load.Root.Type.Size)
-	if load.Root.Space == flat.Buffer {
-		size = r.Op(flat.Mul, size, r.Arg(flat.I64, abi.ParamLen, load.Root.Param))
+	root, offset := load.Root, r.Get(load.Args[0])
+	if root.Space != flat.Buffer {
+		return r.With(flat.ULess, offset, root.Type.Size)
 	}
-	return r.Op(flat.ULess, r.Get(load.Args[0]), size)
+	length, sum, size := r.Arg(flat.I64, abi.ParamLen, root.Param), flat.SumOf(offset), int64(root.Type.Size)
+	if r.Short>>root.Param&1 == 1 && len(sum.Terms) == 1 && sum.Constant >= 0 && sum.Constant < 1<<30 {
+		// This is how the load's own check reads, if it has one.
+		if t := sum.Terms[0]; t.K == size && t.Y == nil && (t.X.Op == flat.SExt || t.X.Op == flat.ZExt && t.X.Args[0].NonNegative()) {
+			return r.Op(flat.ULess, r.With(flat.Add, t.X.Args[0], int(sum.Constant/size)), r.Convert(flat.Narrow, flat.I32, length))
+		}
+	}
+	return r.Op(flat.ULess, offset, r.With(flat.Mul, length, root.Type.Size))
 }
 
 // loadIf copies a load that gives zero unless ok.

@@ -170,10 +170,8 @@ func (j *jam) strideOf(v *flat.Value, axis int) (stride int) {
 
 func (j *jam) block(b *flat.Block) {
 	first := j.items[0]
-	for i, v := range b.Instrs {
-		if j.Ended() {
-			return
-		}
+	for i := 0; i < len(b.Instrs) && !j.Ended(); i++ {
+		v := b.Instrs[i]
 		switch j.Here = v.Where; {
 		case v.Blocks != nil && !j.serial[v]:
 			j.construct(v)
@@ -184,9 +182,14 @@ func (j *jam) block(b *flat.Block) {
 		case v.Op == flat.Load && !j.differs(v):
 			j.scatter([]*flat.Value{v}, []*flat.Value{first.Copy(v)})
 		default:
-			for _, r := range j.items {
-				r.Instrs(b.Instrs[i : i+1])
+			n := 1
+			if v.Op == flat.Store { // each item's stay together, to be combined
+				n = slices.IndexFunc(b.Instrs[i:], func(v *flat.Value) bool { return v.Op != flat.Store && !v.Op.Pure() })
 			}
+			for _, r := range j.items {
+				r.Instrs(b.Instrs[i : i+n])
+			}
+			i += n - 1
 		}
 	}
 }

@@ -8,7 +8,7 @@ import (
 
 const (
 	// maxJammed bounds the instructions of a thread's items together.
-	maxJammed = 1024
+	maxJammed = 2048
 	// smallGroup is used where larger groups would leave compute units idle.
 	smallGroup = 64
 	// light is the size of a kernel whose time is that of its launch.

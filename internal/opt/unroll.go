@@ -1,7 +1,6 @@
 package opt
 
 import (
-	"math"
 	"slices"
 
 	"github.com/weft-gpu/weft/internal/flat"
@@ -12,8 +11,8 @@ const (
 	wholeBudget = 256
 	// Unrolling that lets an array live in registers is worth far more code.
 	wholeBudgetForArrays = 4096
-	partBudget           = 320
-	maxFactor            = 8
+	// So is one whose loads may be shared between a thread's items.
+	wholeBudgetForLoads = 1024
 )
 
 // header is a loop's first branch, if it is the one that can end the loop.
@@ -108,6 +107,8 @@ func unrollWhole(f *flat.Func) {
 				budget := wholeBudget
 				if v.Find(indexesLocalArray) != nil {
 					budget = wholeBudgetForArrays
+				} else if v.Find(isBufferLoad) != nil && h.trips(maxFactor) >= 0 {
+					budget = wholeBudgetForLoads
 				}
 				if n := h.trips(min(budget/size(v), flat.MaxUnrolled)); n >= 0 {
 					trips[v] = n
@@ -139,117 +140,4 @@ func unrollWhole(f *flat.Func) {
 func indexesLocalArray(v *flat.Value) bool {
 	return v.Root != nil && (v.Root.Space == flat.Local || v.Root.Space == flat.Argument) &&
 		v.Args[0].Op != flat.Const && v.Root.Type.Size <= 8*flat.MaxUnrolled
-}
-
-// counter is a loop of the form for ; i < limit; i += step, or with <=.
-type counter struct {
-	header
-	index int // among the loop's parameters
-	less  flat.Op
-	limit *flat.Value
-	step  int64
-}
-
-func counterOf(loop *flat.Value) (counter, bool) {
-	h, ok := headerOf(loop)
-	if !ok || h.test.Args[0].Op != flat.SLess && h.test.Args[0].Op != flat.ULess {
-		return counter{}, false
-	}
-	cond := h.test.Args[0]
-	i, limit := cond.Args[0], cond.Args[1]
-	if !h.goesOn {
-		i, limit = limit, i
-	}
-	if i.Op != flat.Param || i.Target != loop || !invariant(limit, loop) {
-		return counter{}, false
-	}
-	from, step := i.Sources()[1].SplitConstant()
-	return counter{h, int(i.Imm), cond.Op, limit, step}, from == i && step > 0 && step < 1<<20
-}
-
-// invariant tells whether v can be computed before a loop.
-func invariant(v, loop *flat.Value) bool {
-	if v.Op == flat.Param || v.Op == flat.Result {
-		return !v.Target.Within(loop)
-	}
-	return !v.Within(loop) || v.Op.Pure() && !v.Op.Divides() && !slices.ContainsFunc(v.Args, func(a *flat.Value) bool { return !invariant(a, loop) })
-}
-
-// unrollPartly has counted loops do several iterations for each test, so that their
-// loads can overlap.
-func unrollPartly(f *flat.Func) {
-	f.Link()
-	outcomes := map[*flat.Value]bool{} // of tests, in the copy being made
-	flat.Rewrite(f, func(r *flat.Rewriter, v *flat.Value) *flat.Value {
-		if outcome, known := outcomes[v]; known {
-			r.SetAll(v.Results, r.Construct(v, []*flat.Value{r.Truth(outcome)}, func(b *flat.Block, _ []*flat.Value) { r.Instrs(b.Instrs) }))
-			return flat.Done
-		}
-		c, ok := counterOf(v)
-		if !ok || inFallback(f, v) || !innermost(v) || v.Find(func(v *flat.Value) bool { return v.Op.WholeGroup() || v.Op == flat.Print }) != nil {
-			return nil
-		}
-		factor := maxFactor
-		for factor*size(v) > partBudget {
-			factor /= 2
-		}
-		if factor < 2 {
-			return nil
-		}
-		r.SetAll(v.Results, r.Scope(func(self *flat.Value) {
-			r.Set(v, self)
-			limit := c.roomFor(r, factor)
-			rest := r.Loop(r.All(v.Args), func(main *flat.Value) []*flat.Value {
-				params := main.Params
-				r.ExitIf(r.Op(flat.Not, r.Op(c.less, params[c.index], limit)), main, params...)
-				outcomes[c.test] = c.goesOn
-				for range factor {
-					params = iterate(r, v, params)
-				}
-				delete(outcomes, c.test)
-				return params
-			})
-			if r.Ended() {
-				return
-			}
-			if c.leavesNoRemainder(factor) {
-				outcomes[c.test] = false
-				iterate(r, v, rest)
-				return
-			}
-			r.Loop(rest, func(remainder *flat.Value) []*flat.Value { return iterate(r, v, remainder.Params) })
-		}))
-		return flat.Done
-	})
-	prune(f)
-}
-
-func inFallback(f *flat.Func, v *flat.Value) bool {
-	return v != nil && (v.Op == flat.Loop && v.Imm == f.Fallback || inFallback(f, v.Parent))
-}
-
-func (c *counter) leavesNoRemainder(factor int) bool {
-	start := c.loop.Args[c.index]
-	return c.goesOn && start.Op == flat.Const && c.limit.Op == flat.Const && start.NonNegative() && c.limit.NonNegative() &&
-		(c.limit.Int()-start.Int())%(c.step*int64(factor)) == 0
-}
-
-// roomFor returns the limit below which n more iterations are certain.
-func (c *counter) roomFor(r *flat.Rewriter, n int) *flat.Value {
-	var hoist func(v *flat.Value) *flat.Value
-	hoist = func(v *flat.Value) *flat.Value {
-		if v.Op.Pure() && v.Within(c.loop) {
-			for _, a := range v.Args {
-				hoist(a)
-			}
-			r.Set(v, r.Copy(v))
-		}
-		return r.Get(v)
-	}
-	limit, reach := hoist(c.limit), (n-1)*int(c.step)
-	if c.less == flat.ULess {
-		return r.With(flat.Sub, r.With(flat.UMax, limit, reach), reach)
-	}
-	lowest := math.MinInt64 >> (64 - 8*limit.Type.Size())
-	return r.With(flat.Sub, r.With(flat.SMax, limit, lowest+reach), reach)
 }

@@ -15,6 +15,7 @@ var (
 	count     = flag.Uint64("programs", 40, "how many programs to run or build")
 	batchSize = flag.Uint64("batch", 100, "how many programs to build at a time")
 	binary    = flag.String("binary", "", "only build a test binary of the programs, at this `path`")
+	removals  = flag.Bool("removals", false, "with -binary, build each program without each of its statements")
 	shrink    = flag.Bool("shrink", false, "shrink the programs that fail, which is slow")
 )
 
@@ -45,6 +46,12 @@ func buildBinary(t *testing.T, all []randkernel.Program) {
 	path, err := filepath.Abs(*binary)
 	if err != nil {
 		t.Fatal(err)
+	}
+	if *removals {
+		whole := all
+		for _, p := range whole {
+			all = append(all, randkernel.Removals(p)...)
+		}
 	}
 	b := newBatch(t, all)
 	b.build(path)

@@ -44,6 +44,18 @@ func Shrink(p Program, fails func([]Program) []bool) Program {
 	}
 }
 
+// Removals returns p without each of its statements and helpers in turn, for finding
+// those that a failure needs on a machine that cannot build programs.
+func Removals(p Program) (each []Program) {
+	for _, s := range p.spans {
+		if smaller := p.without(s); !smaller.uses(s) {
+			smaller.Name += fmt.Sprintf("without%dto%d", s.firstLine, s.endLine)
+			each = append(each, smaller)
+		}
+	}
+	return slices.CompactFunc(each, func(a, b Program) bool { return a.Name == b.Name })
+}
+
 func renamed(programs []Program) []Program {
 	programs = slices.Clone(programs)
 	for i := range programs {

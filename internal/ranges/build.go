@@ -202,6 +202,9 @@ func (b *builder) narrow(cond *flat.Value, yes bool, depth int) {
 		if v.Op != flat.Const {
 			b.undo = append(b.undo, refinement{v.ID, b.refined[v.ID]})
 			b.refined[v.ID] = b.add(node{kind: relations[i], op: cond.Op, typ: flat.I64, a: sides[i], b: sides[1-i]})
+			if v.Op == flat.Param && v.Type != flat.Bool { // a loop that steps by tiles stops a tile short
+				b.refined[v.ID] = b.combine(multiple, b.refined[v.ID], b.zeros(v, zerosDepth))
+			}
 		}
 	}
 }

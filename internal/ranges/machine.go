@@ -30,6 +30,7 @@ const (
 	reached            // a, or empty unless b can be true
 	ordered            // a comparison a, settled by the sign of b if that can be trusted, which c says
 	bounded            // whether a and b are both within span
+	multiple           // a, of which b low bits are zero
 	trailingZeros      // a's, if it has one value
 
 	// a, given its relation to b. With op ULess, that is unsigned.
@@ -175,6 +176,10 @@ func (n *node) compute(a, b, c span) span {
 			return always
 		}
 		return maybe
+	case multiple:
+		if mask := int64(1)<<min(b.lo, 32) - 1; a.lo <= math.MaxInt64-mask {
+			return span{(a.lo + mask) &^ mask, a.hi &^ mask}
+		}
 	case trailingZeros:
 		if a.lo != a.hi {
 			return never
