@@ -1,6 +1,10 @@
 package gpu
 
-import "math"
+import (
+	"math"
+
+	"github.com/weft-gpu/weft/internal/native"
+)
 
 // ln2High is short enough for its product with any exponent to be exact.
 const (
@@ -8,8 +12,14 @@ const (
 	ln2Low  = math.Ln2 - ln2High
 )
 
-// Exp returns e^x to within 1.5 ulp. Special cases are as for [math.Exp].
+// Exp returns e^x to within 2.5 ulp. Special cases are as for [math.Exp].
 func Exp(x float32) float32 {
+	if native.HasExp2() {
+		// Beyond these limits, the rest of the power overflows or underflows by itself.
+		const high = 0x1.715476p0
+		whole, n := nearest(atLeast(atMost(x*high, 127), -126))
+		return native.RoughExp2(native.Fused(x, math.Log2E-high, native.Fused(x, high, -whole))) * twoTo(n)
+	}
 	fraction, n := splitExp(atLeast(atMost(x, 89), -104))
 	return scale(1+fraction, n)
 }

@@ -35,6 +35,7 @@ type Target struct {
 	AtomicAddF32   bool // on buffers
 	MemoryModel    bool // SPIR-V only: the Vulkan memory model, with device scope
 	FusedFMA       bool // the fma instruction is known to round once
+	NVIDIA         bool // the hardware and the driver's compiler are theirs
 
 	Controls32, Controls64 FloatControls // SPIR-V only
 
@@ -70,7 +71,7 @@ func CUDA(sm int) Target {
 	return Target{
 		Format: PTX, SM: sm,
 		MaxGroupItems: 1024, MaxSharedBytes: 48 << 10, MaxArgBytes: 4096, SubgroupSize: 32,
-		Float64: true, Bytes: true, Atomic64: true, SharedAtomic64: true, AtomicAddF32: true, FusedFMA: true,
+		Float64: true, Bytes: true, Atomic64: true, SharedAtomic64: true, AtomicAddF32: true, FusedFMA: true, NVIDIA: true,
 	}
 }
 
@@ -81,7 +82,7 @@ func Vulkan() Target {
 	t.Format = SPIRV
 	t.MaxArgBytes = 128
 	t.MemoryModel = true
-	t.FusedFMA = false
+	t.FusedFMA, t.NVIDIA = false, false
 	t.Controls32 = FloatControls{KeepSpecials: true, KeepSubnormals: true, RoundToEven: true}
 	t.Controls64 = t.Controls32
 	return t

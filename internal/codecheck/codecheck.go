@@ -30,7 +30,7 @@ func inspect(f *kernel.Func, target abi.Target, v kernel.Variant, code []byte) e
 	}
 	// The CPU is always present, so it stands in for the devices that may not be.
 	fused := abi.Vulkan()
-	fused.FusedFMA = true
+	fused.FusedFMA, fused.NVIDIA = true, true
 	for _, target := range []abi.Target{fused, abi.CUDA(90)} {
 		var overLimit *source.Diagnostic
 		if _, err := f.Emit(target, v); err != nil && !errors.As(err, &overLimit) {

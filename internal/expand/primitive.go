@@ -116,7 +116,8 @@ func defineFloats() {
 	for name, op := range map[string]flat.Op{
 		"math:Abs": flat.FAbs, "math:Sqrt": flat.Sqrt, "math:Floor": flat.Floor, "math:Ceil": flat.Ceil,
 		"math:Trunc": flat.Trunc, "math:RoundToEven": flat.RoundEven,
-		native + "RoughDiv": flat.RoughDiv, native + "RoughRsqrt": flat.RoughRsqrt, native + "Fused": flat.FMA,
+		native + "RoughDiv": flat.RoughDiv, native + "RoughRsqrt": flat.RoughRsqrt, native + "RoughExp2": flat.RoughExp2,
+		native + "Fused": flat.FMA,
 	} {
 		primitives[name] = instruction(op)
 	}
@@ -125,6 +126,8 @@ func defineFloats() {
 			return e.Convert(flat.Bitcast, c.resultType(), c.args[0].scalar)
 		}
 	}
+
+	primitives[native+"HasExp2"] = func(e *expander, _ call) *flat.Value { return e.Truth(e.Target.NVIDIA) }
 
 	where := func(applies func(*expander) bool, name string, f scalarFunc) {
 		earlier := shortcuts[name]
@@ -143,7 +146,6 @@ func defineFloats() {
 
 	// Vulkan promises neither rounding nor subnormals for these.
 	ptx := func(e *expander) bool { return e.Target.Format == abi.PTX }
-	where(ptx, gpu+"Rsqrt", instruction(flat.RoughRsqrt))
 	where(ptx, gpu+"ToFloat16", func(e *expander, c call) *flat.Value { return e.Convert(flat.ToHalf, flat.I32, c.args[0].scalar) })
 	where(ptx, gpu+"Float16.Float32", func(e *expander, c call) *flat.Value {
 		return e.Convert(flat.FromHalf, flat.F32, c.args[0].fields[0].scalar)

@@ -65,9 +65,9 @@ func (b *Builder) bound(v *Value) uint64 {
 	return all
 }
 
-// Least is a bound that a float is not below: a number that is not negative, or else -Inf.
-func (v *Value) Least() float64 { return v.least(8) }
+const leastDepth = 6
 
+// least is a bound that a float is not below: a number that is not negative, or else -Inf.
 func (v *Value) least(depth int) float64 {
 	of := func(i int) float64 { return v.Args[i].least(depth - 1) }
 	product := func() float64 {
@@ -78,11 +78,13 @@ func (v *Value) least(depth int) float64 {
 	}
 	sum := func(x, y float64) float64 { return max(x, y) + min(x, y, 0) }
 	switch {
-	case v.Op == Const && v.real() >= 0 && v.real() <= math.MaxFloat64:
+	case v.Op == Const && v.real() >= 0x1p-126 && v.real() <= math.MaxFloat64: // which no device flushes
 		return v.real()
 	case depth == 0:
 	case v.Op == FAbs:
 		return 0
+	case v.Op == Round:
+		return of(0)
 	case v.Op == FMul:
 		return product()
 	case v.Op == FAdd:

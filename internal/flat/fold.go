@@ -258,6 +258,12 @@ func (b *Builder) foldFloat(op Op, x, y *Value) *Value {
 	case op.has(compares) && x.Op == Const && y.Op == Const:
 		p, q := x.real(), y.real()
 		return b.Truth(op != FLess && p == q || op != FEq && p < q)
+	case op == FLess && y.Op == Const && x.least(leastDepth) >= y.real():
+		return b.Truth(false)
+	case op == FMul && y.Op == Const && y.real() == 1:
+		return b.Op(Round, x)
+	case op == FMul && x.Op == Const && x.real() == 1:
+		return b.Op(Round, y)
 	case op == Round && (x.Op == Round || x.Op == Const || x.Op == FToF):
 		return x
 	case op == FDiv && y.Op == Const:

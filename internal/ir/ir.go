@@ -1,7 +1,7 @@
 // Package ir is the form in which generated files store kernels: Go's own
 // semantics, with generic types, function values and structured control flow,
 // and with nothing that depends on a device. Its text form is a stored format;
-// docs/format.md describes it.
+// docs/weftgen.md describes it.
 package ir
 
 import "sync"

@@ -29,7 +29,7 @@ var Funcs = []Func{
 	unary("RoundToEven", gpu.RoundToEven, math.RoundToEven, 0, nearMultiples(0.5)),
 	unary("Sqrt", gpu.Sqrt, math.Sqrt, 0.5, upTo(4)),
 	unary("Rsqrt", gpu.Rsqrt, func(x float64) float64 { return 1 / math.Sqrt(x) }, 2, upTo(4)),
-	unary("Exp", gpu.Exp, math.Exp, 1.5, upTo(105)),
+	unary("Exp", gpu.Exp, math.Exp, 2.5, upTo(105)),
 	unary("Exp2", gpu.Exp2, math.Exp2, 1.5, upTo(152)),
 	unary("Expm1", gpu.Expm1, math.Expm1, 2, upTo(90)),
 	unary("Log", gpu.Log, math.Log, 1.5, upTo(4)),

@@ -42,3 +42,9 @@ func sumToOdd(a, b float64) float64 {
 	}
 	return math.Nextafter(sum, math.Copysign(math.Inf(1), lost))
 }
+
+// HasExp2 tells whether RoughExp2 is quick, and good to 2 ulp.
+func HasExp2() bool { return false }
+
+// RoughExp2 is 2^x. A device may flush a subnormal result.
+func RoughExp2(x float32) float32 { return float32(math.Exp2(float64(x))) }

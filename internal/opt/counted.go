@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/weft-gpu/weft/internal/abi"
 	"github.com/weft-gpu/weft/internal/flat"
 )
 
@@ -53,11 +54,12 @@ func invariant(v, loop *flat.Value) bool {
 // loads can overlap. The loop as it was does the rest, which includes any that fault.
 func unrollPartly(f *flat.Func) {
 	f.Link()
-	outcomes := map[*flat.Value]bool{} // of tests and checks, in the copy being made
+	outcomes := map[*flat.Value]bool{}   // of tests, in the copy being made
+	var done map[*flat.Value]*flat.Value // checks and loads that it need not do
 	flat.Rewrite(f, func(r *flat.Rewriter, v *flat.Value) *flat.Value {
-		if outcome, known := outcomes[v]; known && v.Op == flat.Check {
-			return flat.Done
-		} else if known {
+		if done[v] != nil {
+			return done[v]
+		} else if outcome, known := outcomes[v]; known {
 			r.SetAll(v.Results, r.Construct(v, []*flat.Value{r.Truth(outcome)}, func(b *flat.Block, _ []*flat.Value) { r.Instrs(b.Instrs) }))
 			return flat.Done
 		}
@@ -83,13 +85,11 @@ func unrollPartly(f *flat.Func) {
 				params := main.Params
 				r.ExitIf(r.Op(flat.Not, r.Op(c.less, params[c.i.Imm], limit)), main, params...)
 				outcomes[c.test] = c.goesOn
-				for _, check := range checks {
-					outcomes[check] = true
-				}
-				for range factor {
+				for _, done = range c.loadAhead(r, params[c.i.Imm], factor, checks) {
 					params = iterate(r, v, params)
 				}
-				clear(outcomes)
+				delete(outcomes, c.test)
+				done = nil
 				return params
 			})
 			if r.Ended() {
@@ -119,7 +119,7 @@ func (c *counter) leavesNoRemainder(factor int) bool {
 		(c.limit.Int()-c.start().Int())%(c.step.Int()*int64(factor)) == 0
 }
 
-// before computes an invariant ahead of the loop.
+// before computes a value of the loop ahead of its place.
 func (c *counter) before(r *flat.Rewriter, v *flat.Value) *flat.Value {
 	if v.Op.Pure() && v.Within(c.loop) {
 		for _, a := range v.Args {
@@ -200,4 +200,42 @@ func (c *counter) firstToFail(r *flat.Rewriter, check *flat.Value) *flat.Value {
 	length := c.before(r, check.Args[0].Args[1])
 	room := r.With(flat.UMin, r.Op(flat.Sub, length, r.Op(flat.UMin, index, length)), math.MaxInt32)
 	return r.Op(flat.Add, start, r.Convert(flat.Narrow, start.Type, room))
+}
+
+// loadAhead does, for n iterations from i, the loads that some moved checks have made
+// safe. It returns each iteration's values for those loads and checks.
+func (c *counter) loadAhead(r *flat.Rewriter, i *flat.Value, n int, checks []*flat.Value) (iterations []map[*flat.Value]*flat.Value) {
+	var loads []*flat.Value
+	if newLifter(r.Func, c.loop).quiet {
+		loads = slices.DeleteFunc(slices.Clone(c.loop.Blocks[0].Instrs), func(v *flat.Value) bool {
+			return !isBufferLoad(v) || !c.follows(v.Args[0]) || !slices.ContainsFunc(checks, func(check *flat.Value) bool { return covers(check, v) })
+		})
+	}
+	for range n {
+		done := map[*flat.Value]*flat.Value{}
+		for _, check := range checks {
+			done[check] = flat.Done
+		}
+		r.Set(c.i, i)
+		for _, load := range loads {
+			c.before(r, load.Args[0])
+			done[load] = r.Copy(load)
+		}
+		iterations, i = append(iterations, done), r.Op(flat.Add, i, c.before(r, c.step))
+	}
+	return iterations
+}
+
+// follows tells whether v can be computed from the counter alone.
+func (c *counter) follows(v *flat.Value) bool {
+	return v == c.i || invariant(v, c.loop) ||
+		v.Op.Pure() && !v.Op.Divides() && !slices.ContainsFunc(v.Args, func(a *flat.Value) bool { return !c.follows(a) })
+}
+
+// covers tells whether a movable check is that of a load's index.
+func covers(check, load *flat.Value) bool {
+	index, length, size := check.Args[0].Args[0], check.Args[0].Args[1], int64(load.Root.Type.Size)
+	within := flat.SumOf(load.Args[0]).Plus(-size, flat.SumOf(index))
+	return length.Op == flat.Arg && length.Input == abi.Input{Source: abi.ParamLen, Index: load.Root.Param} &&
+		len(within.Terms) == 0 && within.Constant >= 0 && within.Constant < size
 }

@@ -109,8 +109,6 @@ func (e *emitter) template(v *flat.Value) string {
 		return "rcp.rn.f32 $d, $1"
 	case v.Op == flat.Mul && v.Args[1].Op == flat.Const && bits.OnesCount64(v.Args[1].Imm) == 1:
 		return fmt.Sprint("shl.$b $d, $0, ", bits.TrailingZeros64(v.Args[1].Imm))
-	case v.Op == flat.RoughRsqrt && !e.FastMath && v.Args[0].Least() < 0x1p-126:
-		return "rsqrt.approx.f32 $d, $0" // right for subnormals too
 	case v.Op == flat.LaneBallot:
 		mask := e.temporary(flat.I32)
 		return fmt.Sprintf("vote.sync.ballot.b32 %s, #0, $1; cvt.u64.u32 $d, %[1]s", mask)

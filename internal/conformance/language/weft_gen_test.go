@@ -308,6 +308,19 @@ func weftTestRun_stencil(row *bind.Row) {
 	}
 }
 
+// rowsByRemainderOp runs rowsByRemainder once for each position in grid.
+func rowsByRemainderOp(grid weft.Range, out weft.Buffer[[4]float32], in weft.Buffer[int]) weft.Op {
+	return weftTestModule.Launch("rowsByRemainder", weftTestRun_rowsByRemainder, grid, bind.Slice(out), bind.Slice(in))
+}
+
+func weftTestRun_rowsByRemainder(row *bind.Row) {
+	arg0 := bind.SliceArg[[4]float32](row, 0)
+	arg1 := bind.SliceArg[int](row, 1)
+	for x, end := row.Span(); x < end; x++ {
+		rowsByRemainder(row.Item(x), arg0, arg1)
+	}
+}
+
 // runMoverOp runs runMover once for each position in grid.
 func runMoverOp(grid weft.Range, out weft.Buffer[moved], x weft.Buffer[int32], y weft.Buffer[int32], in weft.Buffer[[2]int], f weft.Func[func(x []int32, y []int32, shared []int32, a int, b int) ints]) weft.Op {
 	return weftTestModule.Launch("runMover", weftTestRun_runMover, grid, bind.Slice(out), bind.Slice(x), bind.Slice(y), bind.Slice(in), bind.Func(f))
@@ -411,6 +424,7 @@ var weftTestModule = bind.NewModule(1, weftTestIR, weftTestSource, &other.Cubes,
 //go:embed "control_test.go"
 //go:embed "func_test.go"
 //go:embed "grid_test.go"
+//go:embed "index_test.go"
 //go:embed "memory_test.go"
 //go:embed "snippet_test.go"
 //go:embed "stdlib_test.go"
@@ -498,6 +512,9 @@ decl "" "grid_test.go" "inTiles" hash=6ba16d08338a6661
 decl "" "grid_test.go" "inBricks" hash=41657c6b05cbd12b
 decl "" "grid_test.go" "inPairs" hash=bf4daff5e27e02f1
 decl "" "grid_test.go" "stencil" hash=7fbb39749a5200b3
+decl "" "index_test.go" "rowsByRemainder" hash=2d918b4fb1717d85
+decl "" "index_test.go" "import \"github.com/weft-gpu/weft/gpu\"" hash=07ee87c637130827
+decl "" "index_test.go" "rowByRemainder" hash=e789e72c9d20d62d
 decl "" "memory_test.go" "runMover" hash=0a4a6c3af2e11473
 decl "" "memory_test.go" "import \"github.com/weft-gpu/weft/gpu\"" hash=07ee87c637130827
 decl "" "memory_test.go" "moved" hash=e2c523cc3029bffd
@@ -557,18 +574,18 @@ decl "github.com/weft-gpu/weft/internal/conformance/language/other" "other.go" "
 decl "" "value_test.go" "constantStrings" hash=345674dc84d54544
 decl "" "value_test.go" "countByte" hash=95382133d546b67b
 table "github.com/weft-gpu/weft/internal/conformance/language/other:Cubes" type=[8]int64 decl=23 bound=1 data=
-table "weights" type=[8]int32 decl=90 bound=2 data=
+table "weights" type=[8]int32 decl=93 bound=2 data=
 table "encoding/binary:LittleEndian" type={} decl=0 bound=0 data=
 table "encoding/binary:BigEndian" type={} decl=0 bound=0 data=
 table "unicode/utf8:first" type=[256]uint8 decl=0 bound=0 data=f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f1f1f1f1f1f1f1f1f1f1f1f1f1f1f1f1f1f1f1f1f1f1f1f1f1f1f1f1f1f1f1f1f1f1f1f1f1f1f1f1f1f1f1f1f1f1f1f1f1f1f1f1f1f1f1f1f1f1f1f1f1f1f1f1f1f1020202020202020202020202020202020202020202020202020202020202130303030303030303030303032303033404040444f1f1f1f1f1f1f1f1f1f1f1
 table "unicode/utf8:acceptRanges" type=[16]{uint8,uint8} decl=0 bound=0 data=80bfa0bf809f90bf808f00000000000000000000000000000000000000000000
-table "computedTable" type=[]{bool,int64,[3]int16,[2]{float32,uint8},{},float64,int8} decl=127 bound=3 data=
-table "literalTable" type=[8]{bool,int64,[3]int16,[2]{float32,uint8},{},float64,int8} decl=129 bound=4 data=
-table "github.com/weft-gpu/weft/internal/conformance/language/other:Primes" type=[]uint16 decl=134 bound=0 data=02000300050007000b000d0011001300
-table "github.com/weft-gpu/weft/internal/conformance/language/other:months" type=[8]{uint8,int32} decl=136 bound=0 data=00000000000000004a0000001f000000460000001c0000004d0000001f0000000000000000000000000000000000000000000000000000004a00000000000000
-table "squareTable" type=[2][4]float32 decl=130 bound=5 data=
-table "scalarTable" type=int decl=131 bound=6 data=
-table "textTable" type=string decl=132 bound=7 data=
+table "computedTable" type=[]{bool,int64,[3]int16,[2]{float32,uint8},{},float64,int8} decl=130 bound=3 data=
+table "literalTable" type=[8]{bool,int64,[3]int16,[2]{float32,uint8},{},float64,int8} decl=132 bound=4 data=
+table "github.com/weft-gpu/weft/internal/conformance/language/other:Primes" type=[]uint16 decl=137 bound=0 data=02000300050007000b000d0011001300
+table "github.com/weft-gpu/weft/internal/conformance/language/other:months" type=[8]{uint8,int32} decl=139 bound=0 data=00000000000000004a0000001f000000460000001c0000004d0000001f0000000000000000000000000000000000000000000000000000004a00000000000000
+table "squareTable" type=[2][4]float32 decl=133 bound=5 data=
+table "scalarTable" type=int decl=134 bound=6 data=
+table "textTable" type=string decl=135 bound=7 data=
 kernel "setField" uses=1,2,3 params=s
 kernel "reverse" uses=2,4 params=out,in group=16,1,1
 kernel "writeBytes" uses=2,5 params=bytes,shorts
@@ -607,29 +624,30 @@ kernel "inTiles" uses=74,75,76,77 params=out group=8,3,1
 kernel "inBricks" uses=74,75,76,78 params=out group=4,3,2
 kernel "inPairs" uses=74,75,76,79 params=out group=2,1,1
 kernel "stencil" uses=74,80 params=out,in,bias
-kernel "runMover" uses=18,81,82,83,84 params=out,x,y,in,f group=16,1,1
-export "mergedPointers" uses=15,18,85,86
-export "mergedSlices" uses=18,86,87,88
-export "mergedWithTable" uses=18,86,88,89,90
-export "pingPong" uses=18,88,91
-export "arraysOfSlices" uses=18,88,92
-export "structsOfPointers" uses=18,93,94,95
-export "copies" uses=18,86,88,96
-export "overlappingArrayAssignment" uses=18,86,88,97
-kernel "runSnippet" uses=18,98,99 params=out,in,a,b,f const=a,b
-export "packageSlices" uses=15,18,100,101
-export "packagesCmpAndSort" uses=15,18,102,103,104
-export "packageBinary" uses=18,105,106
-export "packagesUnicode" uses=15,18,107,108,109
-export "methodsOfStandardTypes" uses=18,110,111,112,113
-export "localStructArrays" uses=7,8,14,15,18,114,115
-export "arraysAreValues" uses=15,18,116,117
-export "comparingAggregates" uses=7,15,18,115,118,119
-export "namedTypesAndConstants" uses=7,15,18,21,46,120,121,122,123
-export "localPointers" uses=15,18,21,25,47,64,65,124
-export "slicing" uses=15,18,50,125
-export "tables" uses=7,14,15,18,23,64,65,126,127,128,129,130,131,132,133,134,135,136
-export "constantStrings" uses=15,18,137,138
+kernel "rowsByRemainder" uses=81,82,83 params=out,in
+kernel "runMover" uses=18,84,85,86,87 params=out,x,y,in,f group=16,1,1
+export "mergedPointers" uses=15,18,88,89
+export "mergedSlices" uses=18,89,90,91
+export "mergedWithTable" uses=18,89,91,92,93
+export "pingPong" uses=18,91,94
+export "arraysOfSlices" uses=18,91,95
+export "structsOfPointers" uses=18,96,97,98
+export "copies" uses=18,89,91,99
+export "overlappingArrayAssignment" uses=18,89,91,100
+kernel "runSnippet" uses=18,101,102 params=out,in,a,b,f const=a,b
+export "packageSlices" uses=15,18,103,104
+export "packagesCmpAndSort" uses=15,18,105,106,107
+export "packageBinary" uses=18,108,109
+export "packagesUnicode" uses=15,18,110,111,112
+export "methodsOfStandardTypes" uses=18,113,114,115,116
+export "localStructArrays" uses=7,8,14,15,18,117,118
+export "arraysAreValues" uses=15,18,119,120
+export "comparingAggregates" uses=7,15,18,118,121,122
+export "namedTypesAndConstants" uses=7,15,18,21,46,123,124,125,126
+export "localPointers" uses=15,18,21,25,47,64,65,127
+export "slicing" uses=15,18,50,128
+export "tables" uses=7,14,15,18,23,64,65,129,130,131,132,133,134,135,136,137,138,139
+export "constantStrings" uses=15,18,140,141
 
 func "setField" @1 { v1:{} v2:[]{[3]uint32,uint32,uint32}
 	v3:int = call "weft/gpu:Item.X" v1 @20
@@ -3274,7 +3292,41 @@ func "stencil" @80 { v1:{} v2:view:int16 v3:view:int16 v4:view:int8
 	store v9 v30 @62
 }
 
-func "runMover" @81 { v1:{} v2:[]{[8]int,[8]int32} v3:[]int32 v4:[]int32 v5:[][2]int v6:func
+func "rowByRemainder" :[4]float32 @83 { v1:int
+	v2:[3][4]float32 = zero
+	v3:*[3][4]float32 = var v2 @13
+	v4:int = const "3"
+	v5:int = rem v1 v4 @25
+	v6:float32 = const "1"
+	v7:float32 = convert v1 @37
+	v8:float32 = const "3"
+	v9:float32 = const "4"
+	v10:[4]float32 = compose v6 v7 v8 v9 @29
+	v11:*[4]float32 = index v3 v5 @23
+	store v11 v10 @27
+	v12:uint = const "3"
+	v13:int = shr v1 v12 @53
+	v14:int = const "3"
+	v15:int = mul v13 v14
+	v16:int = add v1 v15
+	v17:int = const "3"
+	v18:int = rem v16 v17 @58
+	v19:*[4]float32 = index v3 v18 @48
+	v20:[4]float32 = load v19 @60
+	return v20 @46
+}
+
+func "rowsByRemainder" @81 { v1:{} v2:[][4]float32 v3:[]int
+	v4:int = call "weft/gpu:Item.X" v1 @28
+	v5:int = call "weft/gpu:Item.X" v1 @39
+	v6:*int = index v3 v5 @35
+	v7:int = load v6 @41
+	v8:[4]float32 = call "rowByRemainder" v7 @33
+	v9:*[4]float32 = index v2 v4 @24
+	store v9 v8 @30
+}
+
+func "runMover" @84 { v1:{} v2:[]{[8]int,[8]int32} v3:[]int32 v4:[]int32 v5:[][2]int v6:func
 	v7:int = call "weft/gpu:Item.X" v1 @38
 	v8:*[16][8]int32 = call "weft/gpu:Shared" :[16][8]int32 v1 @56
 	v9:int = call "weft/gpu:Item.LocalX" v1 @63
@@ -3321,7 +3373,7 @@ func "runMover" @81 { v1:{} v2:[]{[8]int,[8]int32} v3:[]int32 v4:[]int32 v5:[][2
 	store v48 v46 @141
 }
 
-func "oneOf" :$0 #1 @86 { v1:int v2:$0 v3:$0 v4:$0 v5:$0
+func "oneOf" :$0 #1 @89 { v1:int v2:$0 v3:$0 v4:$0 v5:$0
 	v6:int = const "4"
 	v7:int = rem v1 v6 @24
 	block {
@@ -3345,7 +3397,7 @@ func "oneOf" :$0 #1 @86 { v1:int v2:$0 v3:$0 v4:$0 v5:$0
 	return v5 @46
 }
 
-func "mergedPointers" :[8]int @85 { v1:[]int32 v2:[]int32 v3:[]int32 v4:int v5:int
+func "mergedPointers" :[8]int @88 { v1:[]int32 v2:[]int32 v3:[]int32 v4:int v5:int
 	v6:int32 = const "5"
 	v7:*int32 = var v6 @20
 	v8:*int32 = index v1 v5 @37
@@ -3406,7 +3458,7 @@ func "mergedPointers" :[8]int @85 { v1:[]int32 v2:[]int32 v3:[]int32 v4:int v5:i
 	return v53 @109
 }
 
-func "widened" :[8]int @88 { v1:[]int32
+func "widened" :[8]int @91 { v1:[]int32
 	v2:[8]int = zero
 	v3:*[8]int = var v2 @10
 	v4:int = len v1
@@ -3435,7 +3487,7 @@ func "widened" :[8]int @88 { v1:[]int32
 	return v15 @33
 }
 
-func "mergedSlices" :[8]int @87 { v1:[]int32 v2:[]int32 v3:[]int32 v4:int v5:int
+func "mergedSlices" :[8]int @90 { v1:[]int32 v2:[]int32 v3:[]int32 v4:int v5:int
 	v6:[6]int32 = zero
 	v7:*[6]int32 = var v6 @21
 	v8:int = const "1"
@@ -3485,7 +3537,7 @@ func "mergedSlices" :[8]int @87 { v1:[]int32 v2:[]int32 v3:[]int32 v4:int v5:int
 	return v41 @93
 }
 
-func "mergedWithTable" :[8]int @89 { v1:[]int32 v2:[]int32 v3:[]int32 v4:int v5:int
+func "mergedWithTable" :[8]int @92 { v1:[]int32 v2:[]int32 v3:[]int32 v4:int v5:int
 	v6:int32 = const "4"
 	v7:*int32 = index v3 v5 @21
 	store v7 v6 @23
@@ -3498,7 +3550,7 @@ func "mergedWithTable" :[8]int @89 { v1:[]int32 v2:[]int32 v3:[]int32 v4:int v5:
 	return v13 @27
 }
 
-func "pingPong" :[8]int @91 { v1:[]int32 v2:[]int32 v3:[]int32 v4:int v5:int
+func "pingPong" :[8]int @94 { v1:[]int32 v2:[]int32 v3:[]int32 v4:int v5:int
 	v6:[8]int32 = zero
 	v7:*[8]int32 = var v6 @21
 	v8:*[]int32 = var v1 @27
@@ -3594,7 +3646,7 @@ func "pingPong" :[8]int @91 { v1:[]int32 v2:[]int32 v3:[]int32 v4:int v5:int
 	return v62 @118
 }
 
-func "arraysOfSlices" :[8]int @92 { v1:[]int32 v2:[]int32 v3:[]int32 v4:int v5:int
+func "arraysOfSlices" :[8]int @95 { v1:[]int32 v2:[]int32 v3:[]int32 v4:int v5:int
 	v6:[8]int32 = zero
 	v7:*[8]int32 = var v6 @21
 	v8:int = const "1"
@@ -3670,7 +3722,7 @@ func "arraysOfSlices" :[8]int @92 { v1:[]int32 v2:[]int32 v3:[]int32 v4:int v5:i
 	return v62 @161
 }
 
-func "cursor.write" @95 { v1:*{[]int32,*int32} v2:int32
+func "cursor.write" @98 { v1:*{[]int32,*int32} v2:int32
 	v3:*[]int32 = field v1 @28
 	v4:[]int32 = load v3 @28
 	v5:int = const "1"
@@ -3690,7 +3742,7 @@ func "cursor.write" @95 { v1:*{[]int32,*int32} v2:int32
 	store v13 v16 @38
 }
 
-func "structsOfPointers" :[8]int @93 { v1:[]int32 v2:[]int32 v3:[]int32 v4:int v5:int
+func "structsOfPointers" :[8]int @96 { v1:[]int32 v2:[]int32 v3:[]int32 v4:int v5:int
 	v6:int32 = zero
 	v7:*int32 = var v6 @21
 	v8:{[]int32,*int32} = compose v1 v7 @28
@@ -3752,7 +3804,7 @@ func "structsOfPointers" :[8]int @93 { v1:[]int32 v2:[]int32 v3:[]int32 v4:int v
 	return v47 @90
 }
 
-func "copies" :[8]int @96 { v1:[]int32 v2:[]int32 v3:[]int32 v4:int v5:int
+func "copies" :[8]int @99 { v1:[]int32 v2:[]int32 v3:[]int32 v4:int v5:int
 	v6:int32 = const "1"
 	v7:int32 = const "2"
 	v8:int32 = const "3"
@@ -3815,7 +3867,7 @@ func "copies" :[8]int @96 { v1:[]int32 v2:[]int32 v3:[]int32 v4:int v5:int
 	return v61 @205
 }
 
-func "overlappingArrayAssignment" :[8]int @97 { v1:[]int32 v2:[]int32 v3:[]int32 v4:int v5:int
+func "overlappingArrayAssignment" :[8]int @100 { v1:[]int32 v2:[]int32 v3:[]int32 v4:int v5:int
 	v6:int = const "4"
 	v7:int = rem v4 v6 @32
 	v8:[]int32 = slice v1 v7 @30
@@ -3846,7 +3898,7 @@ func "overlappingArrayAssignment" :[8]int @97 { v1:[]int32 v2:[]int32 v3:[]int32
 	return v29 @120
 }
 
-func "runSnippet" @98 { v1:{} v2:[][2][8]int v3:[][2]int v4:int v5:int v6:func
+func "runSnippet" @101 { v1:{} v2:[][2][8]int v3:[][2]int v4:int v5:int v6:func
 	v7:int = call "weft/gpu:Item.X" v1 @46
 	v8:int = const "0"
 	v9:*[2]int = index v3 v7 @62
@@ -4248,7 +4300,7 @@ func "slices:Compare" :int #2 { v1:[]$1 v2:[]$1
 	return v25
 }
 
-func "packageSlices" :[8]int @100 { v1:int v2:int
+func "packageSlices" :[8]int @103 { v1:int v2:int
 	v3:int = const "2"
 	v4:int = const "3"
 	v5:int = const "5"
@@ -4372,7 +4424,7 @@ func "sort:Search" :int { v1:int v2:func
 	return v20
 }
 
-func "packagesCmpAndSort" :[8]int @102 { v1:int v2:int
+func "packagesCmpAndSort" :[8]int @105 { v1:int v2:int
 	v3:float32 = convert v1 @14
 	v4:float32 = convert v2 @19
 	v5:float32 = div v3 v4 @17
@@ -4750,7 +4802,7 @@ func "encoding/binary:littleEndian.Uint16" :uint16 { v1:{} v2:[]uint8
 	return v16
 }
 
-func "packageBinary" :[8]int @105 { v1:int v2:int
+func "packageBinary" :[8]int @108 { v1:int v2:int
 	v3:[24]uint8 = zero
 	v4:*[24]uint8 = var v3 @12
 	v5:[]uint8 = slice v4 v1 @25
@@ -5905,7 +5957,7 @@ func "unicode/utf8:Valid" :bool { v1:[]uint8
 	return v226
 }
 
-func "packagesUnicode" :[8]int @107 { v1:int v2:int
+func "packagesUnicode" :[8]int @110 { v1:int v2:int
 	v3:[8]uint8 = zero
 	v4:*[8]uint8 = var v3 @12
 	v5:int = zero
@@ -6267,7 +6319,7 @@ func "time:Duration.Round" :int64 { v1:int64 v2:int64
 	return v28
 }
 
-func "methodsOfStandardTypes" :[8]int @110 { v1:int v2:int
+func "methodsOfStandardTypes" :[8]int @113 { v1:int v2:int
 	v3:{uint64,uint64} = zero
 	v4:*{uint64,uint64} = var v3 @12
 	v5:uint64 = convert v1 @22
@@ -6322,7 +6374,7 @@ func "methodsOfStandardTypes" :[8]int @110 { v1:int v2:int
 	return v52 @101
 }
 
-func "mixedOf" :{bool,int64,[3]int16,[2]{float32,uint8},{},float64,int8} @115 { v1:int
+func "mixedOf" :{bool,int64,[3]int16,[2]{float32,uint8},{},float64,int8} @118 { v1:int
 	v2:{bool,int64,[3]int16,[2]{float32,uint8},{},float64,int8} = zero
 	v3:*{bool,int64,[3]int16,[2]{float32,uint8},{},float64,int8} = var v2 @8
 	v4:int = const "2"
@@ -6375,7 +6427,7 @@ func "mixedOf" :{bool,int64,[3]int16,[2]{float32,uint8},{},float64,int8} @115 { 
 	return v45 @106
 }
 
-func "localStructArrays" :[8]int @114 { v1:int v2:int
+func "localStructArrays" :[8]int @117 { v1:int v2:int
 	v3:[8]int = zero
 	v4:*[8]int = var v3 @10
 	v5:[8]{bool,int64,[3]int16,[2]{float32,uint8},{},float64,int8} = zero
@@ -6442,7 +6494,7 @@ func "localStructArrays" :[8]int @114 { v1:int v2:int
 	return v41 @104
 }
 
-func "scribble" :[3][5]uint8 @117 { v1:[3][5]uint8 v3:int
+func "scribble" :[3][5]uint8 @120 { v1:[3][5]uint8 v3:int
 	v2:*[3][5]uint8 = var v1 @4
 	v4:int = const "3"
 	v5:int = rem v3 v4 @27
@@ -6456,7 +6508,7 @@ func "scribble" :[3][5]uint8 @117 { v1:[3][5]uint8 v3:int
 	return v11 @38
 }
 
-func "arraysAreValues" :[8]int @116 { v1:int v2:int
+func "arraysAreValues" :[8]int @119 { v1:int v2:int
 	v3:[3][5]uint8 = zero
 	v4:*[3][5]uint8 = var v3
 	v5:int = const "0"
@@ -6591,7 +6643,7 @@ func "arraysAreValues" :[8]int @116 { v1:int v2:int
 	return v116 @101
 }
 
-func "comparingAggregates" :[8]int @118 { v1:int v2:int
+func "comparingAggregates" :[8]int @121 { v1:int v2:int
 	v3:float32 = const "0"
 	v4:float32 = const "-1"
 	v5:float32 = call "weft/gpu:Copysign" v3 v4 @37
@@ -6671,7 +6723,7 @@ func "comparingAggregates" :[8]int @118 { v1:int v2:int
 	return v72 @99
 }
 
-func "namedTypesAndConstants" :[8]int @120 { v1:int v2:int
+func "namedTypesAndConstants" :[8]int @123 { v1:int v2:int
 	v3:uint8 = convert v1 @31
 	v4:uint8 = const "2"
 	v5:uint8 = sub v3 v4
@@ -6703,7 +6755,7 @@ func "namedTypesAndConstants" :[8]int @120 { v1:int v2:int
 	return v29 @77
 }
 
-func "localPointers" :[8]int @124 { v1:int v2:int
+func "localPointers" :[8]int @127 { v1:int v2:int
 	v3:int32 = const "1"
 	v4:int32 = const "2"
 	v5:{int32,int32} = compose v3 v4 @15
@@ -6804,7 +6856,7 @@ func "localPointers" :[8]int @124 { v1:int v2:int
 	return v81 @125
 }
 
-func "slicing" :[8]int @125 { v1:int v2:int
+func "slicing" :[8]int @128 { v1:int v2:int
 	v3:int = const "1"
 	v4:int = const "2"
 	v5:int = const "3"
@@ -6883,7 +6935,7 @@ func "slicing" :[8]int @125 { v1:int v2:int
 	return v73 @137
 }
 
-func "github.com/weft-gpu/weft/internal/conformance/language/other:Month" :int @135 { v1:int
+func "github.com/weft-gpu/weft/internal/conformance/language/other:Month" :int @138 { v1:int
 	v2:*[8]{uint8,int32} = table "github.com/weft-gpu/weft/internal/conformance/language/other:months"
 	v3:*{uint8,int32} = index v2 v1 @13
 	v4:*uint8 = field v3 @17
@@ -6898,7 +6950,7 @@ func "github.com/weft-gpu/weft/internal/conformance/language/other:Month" :int @
 	return v12 @9
 }
 
-func "tables" :[8]int @126 { v1:int v2:int
+func "tables" :[8]int @129 { v1:int v2:int
 	v3:*[]{bool,int64,[3]int16,[2]{float32,uint8},{},float64,int8} = table "computedTable"
 	v4:[]{bool,int64,[3]int16,[2]{float32,uint8},{},float64,int8} = load v3 @13
 	v5:[]{bool,int64,[3]int16,[2]{float32,uint8},{},float64,int8} = slice v4 v2 @14
@@ -6953,7 +7005,7 @@ func "tables" :[8]int @126 { v1:int v2:int
 	return v49 @33
 }
 
-func "countByte" :int @138 { v1:string v2:uint8
+func "countByte" :int @141 { v1:string v2:uint8
 	v3:int = zero
 	v4:*int = var v3 @11
 	v5:int = len v1 @20
@@ -6983,7 +7035,7 @@ func "countByte" :int @138 { v1:string v2:uint8
 	return v17 @37
 }
 
-func "constantStrings" :[8]int @137 { v1:int v2:int
+func "constantStrings" :[8]int @140 { v1:int v2:int
 	v3:string = const "mississippi"
 	v4:*string = var v3 @16
 	v5:bool = lt v2 v1

@@ -61,6 +61,7 @@ func (p *physicalDevice) target() abi.Target {
 		AtomicAddF32:   f.atomicFloat.ShaderBufferFloat32AtomicAdd.True(),
 		MemoryModel:    f.memoryModel.VulkanMemoryModel.True() && f.memoryModel.VulkanMemoryModelDeviceScope.True(),
 		FusedFMA:       p.driver.DriverID == vk.DriverIdNvidiaProprietary,
+		NVIDIA:         p.driver.DriverID == vk.DriverIdNvidiaProprietary,
 	}
 	t.Controls32, t.Controls64 = floatControls(&p.floats)
 	if !t.Float64 {
