@@ -20,6 +20,12 @@ func Evaluate(op Op, t, from Type, x, y int64) (result int64, ok bool) {
 		r = p - q
 	case Mul:
 		r = p * q
+	case MulHigh:
+		if r = p * q >> 32; from == I64 {
+			r, _ = bits.Mul64(p, q)
+		}
+	case Reverse:
+		r = uint64(bits.Reverse32(uint32(p)))
 	case SDiv:
 		r = uint64(x / y)
 	case SRem:

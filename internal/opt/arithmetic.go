@@ -106,23 +106,3 @@ func fuse(f *flat.Func) {
 		return nil
 	})
 }
-
-// guardZeros works round lavapipe, which takes x*0 to be 0 and x+0 to be x.
-func guardZeros(f *flat.Func) {
-	if !f.Target.Lavapipe() {
-		return
-	}
-	flat.RewriteBody(f, func(r *flat.Rewriter, old *flat.Value) {
-		hidden := r.With(flat.Sub, r.Arg(flat.I32, abi.Two, 0), 2)
-		old.Walk(func(v *flat.Value) {
-			for _, a := range v.Args {
-				if bits := a.Type.Bits(); a.Type.Float() && (a.Is(0) || a.Is(int64(signBit(bits)))) {
-					r.Set(a, r.FromBits(a.Type, r.Op(flat.Or, r.Convert(flat.ZExt, bits, hidden), r.Const(bits, a.Imm))))
-				}
-			}
-		})
-		r.Instrs(old.Blocks[0].Instrs)
-	})
-}
-
-func signBit(t flat.Type) uint64 { return 1 << (8*t.Size() - 1) }

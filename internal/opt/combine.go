@@ -175,6 +175,9 @@ func (c *combiner) chunk(members []member) (n, size int) {
 }
 
 func (c *combiner) canWiden(root *flat.Root, size int) bool {
+	if root.Space == flat.Shared && c.Target.Format == abi.SPIRV && c.Target.NVIDIA { // whose compiler does better itself
+		return false
+	}
 	return root.Space == flat.Buffer || soleSize(root.Type) != 0 && (c.Target.Format == abi.PTX || soleSize(root.Type) == 4 && size == widest)
 }
 

@@ -68,9 +68,6 @@ func unrollPartly(f *flat.Func) {
 			return nil
 		}
 		factor := maxFactor
-		if fromMemory(c.start(), maxTestDepth) { // such loops tend to be short, and of uneven length
-			factor /= 2
-		}
 		for factor*size(v) > partBudget {
 			factor /= 2
 		}
@@ -211,15 +208,18 @@ func (c *counter) loadAhead(r *flat.Rewriter, i *flat.Value, n int, checks []*fl
 			return !isBufferLoad(v) || !c.follows(v.Args[0]) || !slices.ContainsFunc(checks, func(check *flat.Value) bool { return covers(check, v) })
 		})
 	}
-	for range n {
+	for k := range n {
 		done := map[*flat.Value]*flat.Value{}
 		for _, check := range checks {
 			done[check] = flat.Done
 		}
 		r.Set(c.i, i)
 		for _, load := range loads {
-			c.before(r, load.Args[0])
-			done[load] = r.Copy(load)
+			offset := c.before(r, load.Args[0])
+			if k > 0 && c.step.Op == flat.Const { // which an address can absorb
+				offset = r.With(flat.Add, iterations[0][load].Args[0], k*int(c.step.Int())*load.Root.Type.Size)
+			}
+			done[load] = r.Access(flat.Load, load.Type, load.Attr, flat.Pointer{Tag: r.Tag(load.Root), Offset: offset})
 		}
 		iterations, i = append(iterations, done), r.Op(flat.Add, i, c.before(r, c.step))
 	}

@@ -116,7 +116,7 @@ func (m *masker) onSpine(t *team, v *flat.Value) *flat.Value {
 		m.Exit(m.Get(v.Parent), m.zeros(v.Parent.Results)...)
 		return flat.Done
 	case v.Op == flat.Load:
-		return loadIf(m.Rewriter, inBounds(m.Rewriter, v), v)
+		return loadSafely(m.Rewriter, v)
 	case v.Op.Divides():
 		y := m.Get(v.Args[1])
 		return m.Op(v.Op, m.Get(v.Args[0]), m.Op(flat.Select, m.With(flat.Eq, y, 0), m.Int(y.Type, 1), y))

@@ -84,7 +84,7 @@ func liftHeaders(f *flat.Func) {
 	}, (*flat.Rewriter).Copy)
 }
 
-// liftLoads moves others, which may not have run, and so give zero if they are out of bounds.
+// liftLoads moves others, which may not have run, and so may be out of bounds.
 func liftLoads(f *flat.Func) {
 	lift(f, func(l *lifter) (chosen []*flat.Value) {
 		loads := 0
@@ -98,7 +98,7 @@ func liftLoads(f *flat.Func) {
 		return chosen
 	}, func(r *flat.Rewriter, v *flat.Value) *flat.Value {
 		if v.Op == flat.Load {
-			return loadIf(r, inBounds(r, v), v)
+			return loadSafely(r, v)
 		}
 		return r.Copy(v)
 	})

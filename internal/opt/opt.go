@@ -52,12 +52,12 @@ var Passes = []Pass{
 	{"atomics", Final, false, infallible(lowerAtomics)},
 	{"arithmetic", Final, false, fallible(lowerArithmetic)},
 	{"fuse", Final, false, infallible(fuse)},
-	{"zeros", Final, false, infallible(guardZeros)},
 	{"prints", Final, false, infallible(lowerPrints)},
 	{"faults", Final, false, infallible(lowerFaults)},
 	{"groups", Final, false, infallible(lowerGroups)},
 	{"memory", Final, false, fallible(lowerMemory)},
 	{"grid", Final, false, fallible(lowerGrid)},
+	{"drivers", Final, false, infallible(hideOperands)},
 	{"arguments", Final, false, infallible(placeArguments)},
 	{"features", Final, false, fallible(checkFeatures)},
 }

@@ -66,29 +66,30 @@ func hoistLoads(f *flat.Func) {
 }
 
 // deferChecks gives the checks in a stretch without effects one branch, at its end.
-// Meanwhile, a load that a failed check would have stopped gives zero.
+// Meanwhile, a load that a failed check would have stopped gives any value.
 func deferChecks(f *flat.Func) {
 	deferred, ends := map[*flat.Value]bool{}, map[*flat.Value]bool{}
 	eachBlock(f, func(instrs []*flat.Value) {
-		start, lastCheck, loads, worthwhile := -1, 0, 0, false
+		start, checked, rounds := -1, false, 0 // a round is some checks and then a load
 		for i, v := range instrs {
 			switch {
 			case v.Op == flat.Check && v.Site != followSite:
-				if start < 0 {
-					start, loads, worthwhile = i, 0, false
+				if checked = true; start < 0 {
+					start = i
 				}
-				lastCheck, worthwhile = i, loads > 0
-			case v.Op == flat.Load && v.Root.Space == flat.Buffer:
-				loads++
+			case isBufferLoad(v):
+				if checked {
+					checked, rounds = false, rounds+1
+				}
 			case v.Op == flat.Load && (v.Root.Space != flat.Argument || v.Args[0].Op == flat.Const), v.Op.Pure() && !v.Op.Divides():
 			default:
-				if start >= 0 && worthwhile && slices.ContainsFunc(instrs[lastCheck:i], isBufferLoad) {
-					for _, inner := range instrs[start:lastCheck] {
+				if rounds > 1 {
+					for _, inner := range instrs[start:i] {
 						deferred[inner] = true
 					}
-					deferred[instrs[lastCheck]], ends[instrs[lastCheck]] = true, true
+					ends[v] = true
 				}
-				start = -1
+				start, checked, rounds = -1, false, 0
 			}
 		}
 	})
@@ -98,16 +99,18 @@ func deferChecks(f *flat.Func) {
 	var pending []*flat.Value
 	flat.Rewrite(f, func(r *flat.Rewriter, v *flat.Value) *flat.Value {
 		switch {
-		case !deferred[v] || v.Op.Pure():
-			return nil
-		case v.Op == flat.Load:
-			return loadIf(r, inBounds(r, v), v)
-		}
-		if pending = append(pending, v); ends[v] {
+		case ends[v]:
 			settle(r, pending)
-			pending = nil
+			if pending, r.Here = nil, v.Where; r.Ended() {
+				return flat.Done
+			}
+		case deferred[v] && v.Op == flat.Check:
+			pending = append(pending, v)
+			return flat.Done
+		case deferred[v] && v.Op == flat.Load:
+			return loadSafely(r, v)
 		}
-		return flat.Done
+		return nil
 	})
 }
 
@@ -128,20 +131,30 @@ func settle(r *flat.Rewriter, checks []*flat.Value) {
 	})
 }
 
-// inBounds tells whether a load starts within its root.
-func inBounds(r *flat.Rewriter, load *flat.Value) *flat.Value {
+// loadSafely copies a load that may be out of bounds, in which case it gives any value.
+func loadSafely(r *flat.Rewriter, load *flat.Value) *flat.Value {
 	root, offset := load.Root, r.Get(load.Args[0])
 	if root.Space != flat.Buffer {
-		return r.With(flat.ULess, offset, root.Type.Size)
+		return loadIf(r, r.With(flat.ULess, offset, root.Type.Size), load)
 	}
 	length, sum, size := r.Arg(flat.I64, abi.ParamLen, root.Param), flat.SumOf(offset), int64(root.Type.Size)
-	if r.Short>>root.Param&1 == 1 && len(sum.Terms) == 1 && sum.Constant >= 0 && sum.Constant < 1<<30 {
-		// This is how the load's own check reads, if it has one.
-		if t := sum.Terms[0]; t.K == size && t.Y == nil && (t.X.Op == flat.SExt || t.X.Op == flat.ZExt && t.X.Args[0].NonNegative()) {
-			return r.Op(flat.ULess, r.With(flat.Add, t.X.Args[0], int(sum.Constant/size)), r.Convert(flat.Narrow, flat.I32, length))
-		}
+	ok := r.Op(flat.ULess, offset, r.With(flat.Mul, length, root.Type.Size))
+	if r.Short>>root.Param&1 == 0 || len(sum.Terms) != 1 || sum.Constant < 0 || sum.Constant >= 1<<30 {
+		return loadIf(r, ok, load)
 	}
-	return r.Op(flat.ULess, offset, r.With(flat.Mul, length, root.Type.Size))
+	t := sum.Terms[0]
+	if t.K != size || t.Y != nil || t.X.Op != flat.SExt && (t.X.Op != flat.ZExt || !t.X.Args[0].NonNegative()) {
+		return loadIf(r, ok, load)
+	}
+	// This is how the load's own check reads, if it has one.
+	index := r.With(flat.Add, t.X.Args[0], int(sum.Constant/size))
+	if ok = r.Op(flat.ULess, index, r.Convert(flat.Narrow, flat.I32, length)); int64(load.Size) != size || load.Align != 0 || r.Cooperative {
+		return loadIf(r, ok, load)
+	}
+	// Reading the first element instead needs no branch, even in an empty buffer. But there
+	// another op may be writing it, and a group must agree on what steers it.
+	offset = r.With(flat.Mul, r.Convert(flat.SExt, flat.I64, r.Op(flat.Select, ok, index, r.Int(flat.I32, 0))), int(size))
+	return r.Access(flat.Load, load.Type, load.Attr, flat.Pointer{Tag: r.Tag(root), Offset: offset})
 }
 
 // loadIf copies a load that gives zero unless ok.

@@ -183,6 +183,33 @@ func weftTestRun_dotHalves(row_ *bind.Row) {
 	}
 }
 
+// constantIdiomsOp runs constantIdioms once for each position in grid.
+func constantIdiomsOp[T int32 | int64](grid weft.Range, out weft.Buffer[idioms[T]], in weft.Buffer[T], c [4]T) weft.Op {
+	return weftTestModule.Launch("constantIdioms", weftTestRun_constantIdioms[T], grid, bind.Slice(out), bind.Slice(in), bind.Value(c), bind.Type[T]())
+}
+
+func weftTestRun_constantIdioms[T int32 | int64](row_ *bind.Row) {
+	arg0 := bind.SliceArg[idioms[T]](row_, 0)
+	arg1 := bind.SliceArg[T](row_, 1)
+	arg2 := bind.ValueArg[[4]T](row_, 2)
+	for x, end := row_.Span(); x < end; x++ {
+		constantIdioms[T](row_.Item(x), arg0, arg1, arg2)
+	}
+}
+
+// swapsOp runs swaps once for each position in grid.
+func swapsOp(grid weft.Range, out weft.Buffer[[10]uint64], in weft.Buffer[[10]uint64]) weft.Op {
+	return weftTestModule.Launch("swaps", weftTestRun_swaps, grid, bind.Slice(out), bind.Slice(in))
+}
+
+func weftTestRun_swaps(row_ *bind.Row) {
+	arg0 := bind.SliceArg[[10]uint64](row_, 0)
+	arg1 := bind.SliceArg[[10]uint64](row_, 1)
+	for x, end := row_.Span(); x < end; x++ {
+		swaps(row_.Item(x), arg0, arg1)
+	}
+}
+
 // integersOp runs integers once for each position in grid.
 func integersOp[T gpu.Integer](grid weft.Range, out weft.Buffer[uint64], in weft.Buffer[[2]T]) weft.Op {
 	return weftTestModule.Launch("integers", weftTestRun_integers[T], grid, bind.Slice(out), bind.Slice(in), bind.Type[T]())
@@ -295,6 +322,7 @@ var weftTestModule = bind.NewModule(1, weftTestIR, weftTestSource)
 //go:embed "float_test.go"
 //go:embed "fold_test.go"
 //go:embed "half_test.go"
+//go:embed "idiom_test.go"
 //go:embed "integer_test.go"
 //go:embed "math32_test.go"
 //go:embed "math64_test.go"
@@ -351,6 +379,13 @@ decl "" "half_test.go" "halves.values" hash=28662e5a0e4ebb4c
 decl "" "half_test.go" "narrow" hash=20cc8ebd9820a26f
 decl "" "half_test.go" "toHalves" hash=d637733c0c2c5bbf
 decl "" "half_test.go" "dotHalves" hash=40e1c18e6eecc7f6
+decl "" "idiom_test.go" "constantIdioms" hash=df3814431de2db4d
+decl "" "idiom_test.go" "import \"github.com/weft-gpu/weft/gpu\"" hash=07ee87c637130827
+decl "" "idiom_test.go" "idioms" hash=81fc686ac86ff6d5
+decl "" "idiom_test.go" "idiomsOf" hash=2bfe975968adc2b6
+decl "" "idiom_test.go" "byConstant" hash=dedad6128f59babe
+decl "" "idiom_test.go" "swaps" hash=55c54929060262c9
+decl "" "idiom_test.go" "swapsOf" hash=a8ca4e5c021ec056
 decl "" "integer_test.go" "integers" hash=12dfa2a45af09d7f
 decl "" "integer_test.go" "notoriousIntegers" hash=e26e3b4b1f949493
 decl "" "math32_test.go" "math32" hash=a230eb81a0b3834d
@@ -394,14 +429,16 @@ kernel "foldedFloats" uses=4,13,14,15,17,19,20,21,22,23,33,40,41,42 params=out,i
 kernel "widen" uses=43,44,45,46 params=out,in
 kernel "narrow" uses=44,45,47,48 params=out,in
 kernel "dotHalves" uses=44,49 params=out,x,y
-kernel "integers" uses=3,4,5,11,22,23,35,36,37,38,39,50 params=out,in
-kernel "notoriousIntegers" uses=36,51 params=out,in
-kernel "math32" uses=3,4,5,11,52,53,54 params=out,in
-kernel "fastMath" uses=3,4,5,11,53,54,55,56 params=out,in math=fast
-kernel "activations" uses=53,57,58 params=out,in
-kernel "exactMath64" uses=3,4,5,11,23,59,60,61,62 params=out,in
-kernel "exponentials64" uses=3,4,5,11,60,62,63,64 params=out,in
-kernel "trigonometry64" uses=3,4,5,11,60,62,65,66 params=out,in
+kernel "constantIdioms" uses=4,23,50,51,52,53,54 params=out,in,c const=c
+kernel "swaps" uses=51,55,56 params=out,in
+kernel "integers" uses=3,4,5,11,22,23,35,36,37,38,39,57 params=out,in
+kernel "notoriousIntegers" uses=36,58 params=out,in
+kernel "math32" uses=3,4,5,11,59,60,61 params=out,in
+kernel "fastMath" uses=3,4,5,11,60,61,62,63 params=out,in math=fast
+kernel "activations" uses=60,64,65 params=out,in
+kernel "exactMath64" uses=3,4,5,11,23,66,67,68,69 params=out,in
+kernel "exponentials64" uses=3,4,5,11,67,69,70,71 params=out,in
+kernel "trigonometry64" uses=3,4,5,11,67,69,72,73 params=out,in
 
 func "rowOf" :{[]$0} #1 @3 { v1:{} v2:[]$0
 	v3:int = call "weft/gpu:Item.X" v1 @34
@@ -2528,7 +2565,337 @@ func "dotHalves" @49 { v1:{} v2:[]float32 v3:[]{uint16} v4:[]{uint16}
 	store v25 v24 @58
 }
 
-func "integers" #1 @50 { v1:{} v2:[]uint64 v3:[][2]$0
+func "byConstant" :[26]$0 #1 @54 { v1:[]$0 v3:$0
+	v2:*[]$0 = var v1 @10
+	v14:func = closure :$0 {
+		v4:$0 = zero
+		v5:*$0 = var v4 @29
+		v6:[]$0 = load v2 @42
+		v7:int = const "1"
+		v8:[]$0 = slice v6 v7 @43
+		v9:[]$0 = load v2 @37
+		v10:int = const "0"
+		v11:*$0 = index v9 v10 @38
+		v12:$0 = load v11 @40
+		store v5 v12 @33
+		store v2 v8 @35
+		v13:$0 = load v5 @49
+		store v5 v13 @48
+		return v13 @48
+	}
+	v15:$0 = apply v14 @59
+	v16:$0 = apply v14 @67
+	v17:$0 = apply v14 @77
+	v18:$0 = apply v14 @85
+	v19:$0 = apply v14 @89
+	v20:$0 = apply v14 @93
+	v21:$0 = apply v14 @101
+	v22:$0 = apply v14 @109
+	v23:$0 = apply v14 @117
+	v24:$0 = apply v14 @125
+	v25:$0 = apply v14 @137
+	v26:$0 = apply v14 @147
+	v27:$0 = apply v14 @159
+	v28:$0 = apply v14 @174
+	v29:$0 = apply v14 @178
+	v30:bool = lt v28 v29
+	v31:$0 = call "truth" :$0 v30 @172
+	v32:$0 = apply v14 @185
+	v33:$0 = apply v14 @193
+	v34:$0 = apply v14 @199
+	v35:$0 = apply v14 @207
+	v36:$0 = apply v14 @211
+	v37:$0 = apply v14 @218
+	v38:$0 = apply v14 @222
+	v39:$0 = apply v14 @233
+	v40:$0 = apply v14 @239
+	v41:$0 = apply v14 @247
+	v42:$0 = apply v14 @251
+	v43:$0 = apply v14 @257
+	v44:$0 = apply v14 @263
+	v45:$0 = apply v14 @275
+	v46:$0 = apply v14 @294
+	v47:$0 = apply v14 @311
+	v48:$0 = apply v14 @322
+	v49:$0 = apply v14 @330
+	v50:$0 = apply v14 @338
+	v51:$0 = const "1"
+	v52:$0 = and v15 v51
+	v53:$0 = mul v52 v3
+	v54:$0 = const "1"
+	v55:$0 = and v16 v54
+	v56:$0 = mul v55 v3
+	v57:$0 = const "1"
+	v58:$0 = add v56 v57
+	v59:$0 = const "1"
+	v60:$0 = and v17 v59
+	v61:$0 = mul v60 v3
+	v62:$0 = add v61 v18
+	v63:$0 = const "1"
+	v64:$0 = and v20 v63
+	v65:$0 = mul v64 v3
+	v66:$0 = sub v19 v65
+	v67:$0 = const "3"
+	v68:$0 = and v21 v67
+	v69:$0 = mul v68 v3
+	v70:$0 = const "3"
+	v71:$0 = and v22 v70
+	v72:$0 = mul v71 v3
+	v73:$0 = add v72 v23
+	v74:uint8 = convert v24 @123
+	v75:$0 = convert v74 @121
+	v76:$0 = mul v75 v3
+	v77:uint16 = convert v25 @135
+	v78:$0 = convert v77 @133
+	v79:$0 = mul v78 v3
+	v80:$0 = const "1"
+	v81:$0 = add v79 v80
+	v82:uint = const "63"
+	v83:$0 = shr v26 v82 @149
+	v84:$0 = mul v83 v3
+	v85:uint32 = convert v27 @157
+	v86:uint = const "31"
+	v87:uint32 = shr v85 v86 @162
+	v88:$0 = convert v87 @155
+	v89:$0 = mul v88 v3
+	v90:$0 = mul v31 v3
+	v91:$0 = const "4"
+	v92:$0 = rem v32 v91 @187
+	v93:$0 = mul v92 v3
+	v94:$0 = mul v33 v3
+	v95:$0 = mul v34 v3
+	v96:$0 = const "1"
+	v97:$0 = add v95 v96
+	v98:$0 = mul v36 v3
+	v99:$0 = sub v35 v98
+	v100:$0 = const "7"
+	v101:$0 = and v38 v100
+	v102:$0 = mul v101 v3
+	v103:$0 = add v37 v102
+	v104:$0 = const "4"
+	v105:$0 = mul v103 v104
+	v106:$0 = div v39 v3 @235
+	v107:$0 = div v40 v3 @241
+	v108:$0 = const "1"
+	v109:$0 = add v107 v108
+	v110:$0 = div v42 v3 @253
+	v111:$0 = sub v41 v110
+	v112:$0 = rem v43 v3 @259
+	v113:$0 = rem v44 v3 @265
+	v114:$0 = const "1"
+	v115:$0 = add v113 v114
+	v116:uint64 = convert v45 @273
+	v117:uint64 = convert v3 @280
+	v118:uint64 = div v116 v117 @278
+	v119:$0 = convert v118 @271
+	v120:$0 = const "1"
+	v121:$0 = add v119 v120
+	v122:$0 = const "1"
+	v123:uint32 = convert v46 @292
+	v124:uint32 = convert v3 @300
+	v125:uint32 = const "2"
+	v126:uint32 = or v124 v125
+	v127:uint32 = rem v123 v126 @297
+	v128:$0 = convert v127 @290
+	v129:$0 = sub v122 v128
+	v130:$0 = const "1"
+	v131:$0 = and v47 v130
+	v132:$0 = neg v131
+	v133:$0 = and v132 v3
+	v134:$0 = const "1"
+	v135:$0 = and v48 v134
+	v136:uint = const "2"
+	v137:$0 = shl v135 v136 @326
+	v138:$0 = sub v3 v137
+	v139:$0 = const "1"
+	v140:$0 = and v49 v139
+	v141:uint = const "31"
+	v142:$0 = shl v140 v141 @334
+	v143:$0 = const "1"
+	v144:$0 = and v50 v143
+	v145:uint = const "2"
+	v146:$0 = shl v144 v145 @342
+	v147:$0 = sub v142 v146
+	v148:[26]$0 = compose v53 v58 v62 v66 v69 v73 v76 v81 v84 v89 v90 v93 v94 v97 v99 v105 v106 v109 v111 v112 v115 v121 v129 v133 v138 v147 @53
+	return v148 @52
+}
+
+func "idiomsOf" :[4][26]$0 #1 @53 { v1:[]$0 v2:[4]$0
+	v3:int = const "0"
+	v4:$0 = index v2 v3 @37
+	v5:[26]$0 = call "byConstant" :$0 v1 v4 @33
+	v6:int = const "40"
+	v7:[]$0 = slice v1 v6 @45
+	v8:int = const "1"
+	v9:$0 = index v2 v8 @51
+	v10:[26]$0 = call "byConstant" :$0 v7 v9 @43
+	v11:int = const "80"
+	v12:[]$0 = slice v1 v11 @59
+	v13:int = const "2"
+	v14:$0 = index v2 v13 @65
+	v15:[26]$0 = call "byConstant" :$0 v12 v14 @57
+	v16:int = const "120"
+	v17:[]$0 = slice v1 v16 @73
+	v18:int = const "3"
+	v19:$0 = index v2 v18 @79
+	v20:[26]$0 = call "byConstant" :$0 v17 v19 @71
+	v21:[4][26]$0 = compose v5 v10 v15 v20 @27
+	return v21 @26
+}
+
+func "constantIdioms" #1 @50 { v1:{} v2:[][4][26]$0 v3:[]$0 v4:[4]$0
+	v5:int = call "weft/gpu:Item.X" v1 @40
+	v6:int = call "weft/gpu:Item.X" v1 @51
+	v7:[]$0 = slice v3 v6 @47
+	v8:[4][26]$0 = call "idiomsOf" :$0 v7 v4 @45
+	v9:*[4][26]$0 = index v2 v5 @36
+	store v9 v8 @42
+}
+
+func "swapsOf" :[10]uint64 @56 { v1:[10]uint64
+	v5:func = closure :uint32 { v2:int
+		v3:uint64 = index v1 v2 @30
+		v4:uint32 = convert v3 @28
+		return v4 @26
+	}
+	v9:func = closure :uint16 { v6:int
+		v7:uint64 = index v1 v6 @47
+		v8:uint16 = convert v7 @45
+		return v8 @43
+	}
+	v10:int = const "0"
+	v11:uint16 = apply v9 v10 @62
+	v12:int = const "0"
+	v13:uint16 = apply v9 v12 @69
+	v14:int = const "1"
+	v15:uint16 = apply v9 v14 @79
+	v16:int = const "1"
+	v17:uint16 = apply v9 v16 @86
+	v18:int = const "2"
+	v19:uint16 = apply v9 v18 @96
+	v20:int = const "2"
+	v21:uint16 = apply v9 v20 @103
+	v22:int = const "3"
+	v23:uint32 = apply v5 v22 @113
+	v24:int = const "3"
+	v25:uint32 = apply v5 v24 @122
+	v26:int = const "4"
+	v27:uint32 = apply v5 v26 @135
+	v28:int = const "4"
+	v29:uint32 = apply v5 v28 @144
+	v30:int = const "5"
+	v31:uint32 = apply v5 v30 @157
+	v32:int = const "5"
+	v33:uint32 = apply v5 v32 @164
+	v34:int = const "6"
+	v35:uint32 = apply v5 v34 @176
+	v36:int = const "6"
+	v37:uint32 = apply v5 v36 @185
+	v38:int = const "8"
+	v39:uint16 = apply v9 v38 @215
+	v40:int = const "8"
+	v41:uint16 = apply v9 v40 @222
+	v42:int = const "9"
+	v43:uint16 = apply v9 v42 @234
+	v44:int = const "9"
+	v45:uint16 = apply v9 v44 @241
+	v46:uint = const "8"
+	v47:uint16 = shr v11 v46 @65
+	v48:uint = const "8"
+	v49:uint16 = shl v13 v48 @72
+	v50:uint16 = or v47 v49
+	v51:uint64 = convert v50 @60
+	v52:uint = const "8"
+	v53:uint16 = shr v15 v52 @82
+	v54:uint = const "8"
+	v55:uint16 = shl v17 v54 @89
+	v56:uint16 = add v53 v55
+	v57:uint64 = convert v56 @77
+	v58:uint = const "8"
+	v59:uint16 = shr v19 v58 @99
+	v60:uint = const "8"
+	v61:uint16 = shl v21 v60 @106
+	v62:uint16 = xor v59 v61
+	v63:uint64 = convert v62 @94
+	v64:uint = const "8"
+	v65:uint32 = shr v23 v64 @116
+	v66:uint32 = const "255"
+	v67:uint32 = and v65 v66
+	v68:uint32 = const "255"
+	v69:uint32 = and v25 v68
+	v70:uint = const "8"
+	v71:uint32 = shl v69 v70 @127
+	v72:uint32 = or v67 v71
+	v73:uint64 = convert v72 @111
+	v74:uint = const "8"
+	v75:uint32 = shr v27 v74 @138
+	v76:uint32 = const "255"
+	v77:uint32 = and v75 v76
+	v78:uint = const "8"
+	v79:uint32 = shl v29 v78 @147
+	v80:uint32 = or v77 v79
+	v81:uint32 = const "65535"
+	v82:uint32 = and v80 v81
+	v83:uint64 = convert v82 @132
+	v84:uint = const "24"
+	v85:uint32 = shr v31 v84 @160
+	v86:uint = const "8"
+	v87:uint32 = shr v33 v86 @167
+	v88:uint32 = const "65280"
+	v89:uint32 = and v87 v88
+	v90:uint32 = or v85 v89
+	v91:uint64 = convert v90 @155
+	v92:uint = const "8"
+	v93:uint32 = shr v35 v92 @179
+	v94:uint32 = const "16711935"
+	v95:uint32 = and v93 v94
+	v96:uint = const "8"
+	v97:uint32 = shl v37 v96 @188
+	v98:uint32 = const "4278255360"
+	v99:uint32 = and v97 v98
+	v100:uint32 = or v95 v99
+	v101:uint64 = convert v100 @174
+	v102:int = const "7"
+	v103:uint64 = index v1 v102 @195
+	v104:uint = const "8"
+	v105:uint64 = shr v103 v104 @198
+	v106:uint64 = const "255"
+	v107:uint64 = and v105 v106
+	v108:int = const "7"
+	v109:uint64 = index v1 v108 @204
+	v110:uint64 = const "255"
+	v111:uint64 = and v109 v110
+	v112:uint = const "8"
+	v113:uint64 = shl v111 v112 @209
+	v114:uint64 = or v107 v113
+	v115:uint = const "3"
+	v116:uint16 = shr v39 v115 @218
+	v117:uint = const "13"
+	v118:uint16 = shl v41 v117 @225
+	v119:uint16 = or v116 v118
+	v120:uint64 = convert v119 @213
+	v121:uint = const "8"
+	v122:uint16 = shr v43 v121 @237
+	v123:uint = const "8"
+	v124:uint16 = shl v45 v123 @244
+	v125:uint16 = or v122 v124
+	v126:int16 = convert v125 @232
+	v127:uint64 = convert v126 @230
+	v128:[10]uint64 = compose v51 v57 v63 v73 v83 v91 v101 v114 v120 v127 @54
+	return v128 @53
+}
+
+func "swaps" @55 { v1:{} v2:[][10]uint64 v3:[][10]uint64
+	v4:int = call "weft/gpu:Item.X" v1 @25
+	v5:int = call "weft/gpu:Item.X" v1 @36
+	v6:*[10]uint64 = index v3 v5 @32
+	v7:[10]uint64 = load v6 @38
+	v8:[10]uint64 = call "swapsOf" v7 @30
+	v9:*[10]uint64 = index v2 v4 @21
+	store v9 v8 @27
+}
+
+func "integers" #1 @57 { v1:{} v2:[]uint64 v3:[][2]$0
 	v4:{[]uint64} = call "rowOf" :uint64 v1 v2 @32
 	v5:*{[]uint64} = var v4 @29
 	v6:int = call "weft/gpu:Item.X" v1 @45
@@ -2541,7 +2908,7 @@ func "integers" #1 @50 { v1:{} v2:[]uint64 v3:[][2]$0
 	call "integerFamily" :$0 v8 v11 @39
 }
 
-func "notoriousIntegers" @51 { v1:{} v2:[]int64 v3:[]int32
+func "notoriousIntegers" @58 { v1:{} v2:[]int64 v3:[]int32
 	v4:int = const "0"
 	v5:*int32 = index v3 v4 @37
 	v6:int32 = load v5 @39
@@ -2601,7 +2968,7 @@ func "notoriousIntegers" @51 { v1:{} v2:[]int64 v3:[]int32
 	v60:int = copy v2 v59 @77
 }
 
-func "gpuMath" @54 { v1:[2]float32 v2:func
+func "gpuMath" @61 { v1:[2]float32 v2:func
 	v3:int = const "0"
 	v4:float32 = index v1 v3 @24
 	v5:int = const "1"
@@ -2688,7 +3055,7 @@ func "gpuMath" @54 { v1:[2]float32 v2:func
 	apply v2 v60 v59 @351
 }
 
-func "math32" @52 { v1:{} v2:[]float32 v3:[][2]float32
+func "math32" @59 { v1:{} v2:[]float32 v3:[][2]float32
 	v4:{[]float32} = call "rowOf" :float32 v1 v2 @26
 	v5:*{[]float32} = var v4 @23
 	v6:int = call "weft/gpu:Item.X" v1 @39
@@ -2701,7 +3068,7 @@ func "math32" @52 { v1:{} v2:[]float32 v3:[][2]float32
 	call "gpuMath" v8 v11 @33
 }
 
-func "fastFamily" @56 { v1:[2]float32 v2:func
+func "fastFamily" @63 { v1:[2]float32 v2:func
 	call "gpuMath" v1 v2 @20
 	v3:string = const "x / y"
 	v4:int = const "0"
@@ -2729,7 +3096,7 @@ func "fastFamily" @56 { v1:[2]float32 v2:func
 	apply v2 v23 v22 @62
 }
 
-func "fastMath" @55 { v1:{} v2:[]float32 v3:[][2]float32
+func "fastMath" @62 { v1:{} v2:[]float32 v3:[][2]float32
 	v4:{[]float32} = call "rowOf" :float32 v1 v2 @26
 	v5:*{[]float32} = var v4 @23
 	v6:int = call "weft/gpu:Item.X" v1 @39
@@ -3143,7 +3510,7 @@ func "math:Tanh" :float64 { v1:float64
 	return v2
 }
 
-func "activations" @57 { v1:{} v2:[][3]float32 v3:[]float32
+func "activations" @64 { v1:{} v2:[][3]float32 v3:[]float32
 	v4:int = call "weft/gpu:Item.X" v1 @30
 	v5:*float32 = index v3 v4 @26
 	v6:float32 = load v5 @32
@@ -3893,7 +4260,7 @@ func "math:Nextafter" :float64 { v1:float64 v2:float64
 	return v28
 }
 
-func "exactMath" @61 { v1:[3]float64 v2:func
+func "exactMath" @68 { v1:[3]float64 v2:func
 	v3:int = const "0"
 	v4:float64 = index v1 v3 @24
 	v5:int = const "1"
@@ -3976,7 +4343,7 @@ func "exactMath" @61 { v1:[3]float64 v2:func
 	apply v2 v61 v60 @337
 }
 
-func "exactMath64" @59 { v1:{} v2:[]float64 v3:[][3]float64
+func "exactMath64" @66 { v1:{} v2:[]float64 v3:[][3]float64
 	v4:{[]float64} = call "rowOf" :float64 v1 v2 @26
 	v5:*{[]float64} = var v4 @23
 	v6:int = call "weft/gpu:Item.X" v1 @39
@@ -6795,7 +7162,7 @@ func "math:Gamma" :float64 { v1:float64
 	return v256
 }
 
-func "exponentials" @64 { v1:[3]float64 v2:func
+func "exponentials" @71 { v1:[3]float64 v2:func
 	v3:int = const "0"
 	v4:float64 = index v1 v3 @24
 	v5:int = const "1"
@@ -6850,7 +7217,7 @@ func "exponentials" @64 { v1:[3]float64 v2:func
 	apply v2 v38 v37 @218
 }
 
-func "exponentials64" @63 { v1:{} v2:[]float64 v3:[][3]float64
+func "exponentials64" @70 { v1:{} v2:[]float64 v3:[][3]float64
 	v4:{[]float64} = call "rowOf" :float64 v1 v2 @26
 	v5:*{[]float64} = var v4 @23
 	v6:int = call "weft/gpu:Item.X" v1 @39
@@ -7548,7 +7915,7 @@ func "math:Atan2" :float64 { v1:float64 v2:float64
 	return v3
 }
 
-func "trigonometry" @66 { v1:[3]float64 v2:func
+func "trigonometry" @73 { v1:[3]float64 v2:func
 	v3:int = const "0"
 	v4:float64 = index v1 v3 @24
 	v5:int = const "1"
@@ -7582,7 +7949,7 @@ func "trigonometry" @66 { v1:[3]float64 v2:func
 	apply v2 v25 v24 @123
 }
 
-func "trigonometry64" @65 { v1:{} v2:[]float64 v3:[][3]float64
+func "trigonometry64" @72 { v1:{} v2:[]float64 v3:[][3]float64
 	v4:{[]float64} = call "rowOf" :float64 v1 v2 @26
 	v5:*{[]float64} = var v4 @23
 	v6:int = call "weft/gpu:Item.X" v1 @39

@@ -1,0 +1,69 @@
+package opt
+
+import (
+	"math/bits"
+	"slices"
+
+	"github.com/weft-gpu/weft/internal/abi"
+	"github.com/weft-gpu/weft/internal/flat"
+)
+
+// hideOperands keeps a Vulkan driver's compiler from seeing what it is known to get wrong.
+// To hide a value costs one instruction, or none if it is a constant.
+func hideOperands(f *flat.Func) {
+	misleads := misleadsNVIDIA
+	if f.Target.Lavapipe() {
+		misleads = misleadsLavapipe
+	} else if f.Target.Format != abi.SPIRV || !f.Target.NVIDIA {
+		return
+	}
+	flat.Rewrite(f, func(r *flat.Rewriter, v *flat.Value) *flat.Value {
+		var seen, real []*flat.Value
+		for i, a := range v.Args {
+			if misleads(v, i) && !slices.Contains(seen, a) {
+				seen, real = append(seen, a), append(real, r.Get(a))
+			}
+		}
+		if seen == nil {
+			return nil
+		}
+		for i, a := range seen {
+			r.Set(a, hide(r.Builder, real[i]))
+		}
+		defer r.SetAll(seen, real)
+		return r.Copy(v)
+	})
+}
+
+func hide(b *flat.Builder, v *flat.Value) *flat.Value {
+	zero := b.Convert(flat.SExt, v.Type.Bits(), b.With(flat.Sub, b.Arg(flat.I32, abi.Two, 0), 2))
+	return b.FromBits(v.Type, b.Op(flat.Xor, b.ToBits(v), zero))
+}
+
+// misleadsLavapipe picks float zeros, since it takes x*0 to be 0 and x+0 to be x.
+func misleadsLavapipe(v *flat.Value, operand int) bool {
+	a := v.Args[operand]
+	return a.Type.Float() && a.Op == flat.Const && a.Imm<<(65-8*a.Type.Size()) == 0
+}
+
+// misleadsNVIDIA picks a part of each of the patterns that driver 580 miscompiles.
+func misleadsNVIDIA(v *flat.Value, operand int) bool {
+	a := v.Args[operand]
+	switch {
+	case v.Op == flat.Mul && a.Op == flat.Const: // such as (x&1) * -4
+		return a.Imm >= 1<<16 && bits.OnesCount64(a.Imm) > 1
+	case a.Op == flat.SDiv: // such as x/-37 + 1
+		return a.Args[1].Op == flat.Const
+	case v.Op == flat.Or, v.Op == flat.Xor, v.Op == flat.Add: // swapping two bytes
+		up := unmasked(v.Args[1-operand])
+		return a.Max <= 0xff && unmasked(a).Op == flat.LShr && up.Op == flat.Mul && up.Args[1].Is(256)
+	}
+	return false
+}
+
+func unmasked(v *flat.Value) *flat.Value {
+	for v.Op == flat.ZExt || v.Op == flat.Narrow || v.Op == flat.And && v.Args[1].Op == flat.Const {
+		v = v.Args[0]
+	}
+	return v
+}
