@@ -50,8 +50,9 @@ func misleadsLavapipe(v *flat.Value, operand int) bool {
 func misleadsNVIDIA(v *flat.Value, operand int) bool {
 	a := v.Args[operand]
 	switch {
-	case v.Op == flat.Mul && a.Op == flat.Const: // such as (x&1) * -4
-		return a.Imm >= 1<<16 && bits.OnesCount64(a.Imm) > 1
+	case v.Op == flat.Mul && mayBeLowBit(a): // (x&1) * y, which it takes for y unless an int64 x is 0
+		other := v.Args[1-operand]
+		return other.Op != flat.Const || bits.OnesCount64(other.Imm) > 1
 	case a.Op == flat.SDiv: // such as x/-37 + 1
 		return a.Args[1].Op == flat.Const
 	case v.Op == flat.Or, v.Op == flat.Xor, v.Op == flat.Add: // swapping two bytes
@@ -59,6 +60,14 @@ func misleadsNVIDIA(v *flat.Value, operand int) bool {
 		return a.Max <= 0xff && unmasked(a).Op == flat.LShr && up.Op == flat.Mul && up.Args[1].Is(256)
 	}
 	return false
+}
+
+// mayBeLowBit tells whether a compiler that knows more than we do could find v to be x&1.
+func mayBeLowBit(v *flat.Value) bool {
+	for v.Op == flat.ZExt || v.Op == flat.SExt || v.Op == flat.Narrow {
+		v = v.Args[0]
+	}
+	return v.Op != flat.Const && v.Max == 1 || v.Op == flat.And && (v.Args[1].Op != flat.Const || v.Args[1].Imm&1 == 1)
 }
 
 func unmasked(v *flat.Value) *flat.Value {

@@ -12,9 +12,9 @@ import (
 // Drivers' compilers rewrite arithmetic with constants, and some of them wrongly. Here
 // each expression has operands of its own, so that nothing keeps it from being rewritten.
 
-type idioms[T any] [4][26]T
+type idioms[T any] [4][30]T
 
-func byConstant[T int32 | int64](in []T, c T) [26]T {
+func byConstant[T int32 | int64](in []T, c T) [30]T {
 	next := func() (x T) { x, in = in[0], in[1:]; return x }
 	return [...]T{
 		next() & 1 * c, next()&1*c + 1, next()&1*c + next(), next() - next()&1*c,
@@ -24,11 +24,12 @@ func byConstant[T int32 | int64](in []T, c T) [26]T {
 		next() / c, next()/c + 1, next() - next()/c, next() % c, next()%c + 1,
 		T(uint64(next())/uint64(c)) + 1, 1 - T(uint32(next())%(uint32(c)|2)),
 		-(next() & 1) & c, c - next()&1<<2, next()&1<<31 - next()&1<<2,
+		next() & 1 * next(), next() >> 5 & 1 * c, T(int32(next()) & 1 * int32(c)), next() % 2 * c,
 	}
 }
 
 func idiomsOf[T int32 | int64](in []T, c [4]T) idioms[T] {
-	return idioms[T]{byConstant(in, c[0]), byConstant(in[40:], c[1]), byConstant(in[80:], c[2]), byConstant(in[120:], c[3])}
+	return idioms[T]{byConstant(in, c[0]), byConstant(in[50:], c[1]), byConstant(in[100:], c[2]), byConstant(in[150:], c[3])}
 }
 
 //weft:kernel const=c
@@ -39,7 +40,7 @@ func constantIdioms[T int32 | int64](it gpu.Item, out []idioms[T], in []T, c [4]
 func testIdioms[T int32 | int64](t *testing.T, dev *weft.Device) {
 	const items = 64
 	rng := seeded()
-	inputs := rig.Tabulate(items+160, func(int) T { return T(int64(rng.Uint64()) >> rng.IntN(64)) })
+	inputs := rig.Tabulate(items+200, func(int) T { return T(int64(rng.Uint64()) >> rng.IntN(64)) })
 	in, out := rig.Upload(t, dev, inputs), rig.Alloc[idioms[T]](t, dev, items)
 	for wide := range slices.Chunk([]int64{
 		3, 5, 7, 12, 37, 60, 255, 1020, 1<<16 - 4, 1<<16 + 4, 1<<24 - 4, 1<<30 - 4, 1<<31 - 1, 1<<31 - 4, 1<<31 + 4, 1<<32 - 4,
