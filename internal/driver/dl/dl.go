@@ -5,6 +5,7 @@ package dl
 import (
 	"errors"
 	"fmt"
+	"runtime"
 )
 
 // Library is a loaded library. It stays loaded, because GPU drivers leave
@@ -17,6 +18,9 @@ type Library struct {
 // Open loads the first of names that the system finds. With no names, as on a
 // system for which a backend knows no library, it fails.
 func Open(names ...string) (*Library, error) {
+	// The reason for a failure is kept for each thread, and fetched by a second call.
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
 	first := errors.New("not available on this system")
 	for i, name := range names {
 		handle, err := open(name)
