@@ -44,7 +44,7 @@ func (s *submission) planAndBuild(ops []Op) error {
 	s.postpones = true
 	err := s.plan(ops)
 	list := s.postponed
-	if s.postpones, s.postponed = false, nil; err != nil {
+	if s.postpones = false; err != nil {
 		return err
 	}
 	s.buildAll(list)

@@ -71,9 +71,10 @@ type submission struct {
 	waits      []point
 	arena      []byte
 
-	values  map[*variable][]byte
-	planner planner
-	rings   []ring
+	values    map[*variable][]byte
+	planner   planner
+	rings     []ring
+	postponed []postponed
 
 	// What it holds.
 	sets        []*descriptorSet
@@ -99,7 +100,6 @@ type submissionState struct {
 	log      printLog
 
 	postpones bool // launches are built after all have been planned
-	postponed []postponed
 
 	// From commit on.
 	event     Event
@@ -320,7 +320,7 @@ func (s *submission) release() {
 	s.nodes, s.fills, s.accesses, s.commands = emptied(s.nodes), emptied(s.fills), emptied(s.accesses), emptied(s.commands)
 	s.launches, s.args, s.ownSteps, s.ownArgs = emptied(s.launches), emptied(s.args), emptied(s.ownSteps), emptied(s.ownArgs)
 	s.calls, s.hostCopies, s.waits, s.rings = emptied(s.calls), emptied(s.hostCopies), emptied(s.waits), emptied(s.rings)
-	s.temporaries, s.internal = emptied(s.temporaries), emptied(s.internal)
+	s.temporaries, s.internal, s.postponed = emptied(s.temporaries), emptied(s.internal), emptied(s.postponed)
 	s.statuses, s.batches, s.sets = emptied(s.statuses), emptied(s.batches), emptied(s.sets)
 	if cap(s.nodes) > 2*largeSubmission {
 		d.submissions.large.Put(s)
