@@ -46,7 +46,8 @@ func (r Range) Group(size ...int) Range { return Range(core.Range(r).Group(size)
 func (r Range) Offset(start ...int) Range { return Range(core.Range(r).Offset(start)) }
 
 // Func is a function of type F that can be passed to a kernel. For a function add
-// that is marked //weft:func, weftgen writes the variable addFn.
+// that is marked //weft:func, weftgen writes the variable addFn. If add is generic,
+// addFn is a function with the same type parameters: addFn[float32]().
 //
 // The zero Func is invalid.
 type Func[F any] core.Func[F]

@@ -32,6 +32,12 @@ func NewFunc[F any](m *Module, name string, f F) weft.Func[F] {
 	return weft.Func[F](core.NewFunc(m.compiled.Func(name), f))
 }
 
+// NewGenericFunc is NewFunc for an instance of a generic function. types holds a
+// [Type] for each type parameter.
+func NewGenericFunc[F any](m *Module, name string, f F, types ...Arg) weft.Func[F] {
+	return weft.Func[F](core.NewFunc(m.compiled.Func(name), f, types...))
+}
+
 // Launch returns the op that runs the named kernel over grid. args holds one Arg
 // for each parameter after the gpu.Item, and then one for each type parameter. On
 // the CPU, run is called for each row of items.

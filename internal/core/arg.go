@@ -42,8 +42,12 @@ type function struct {
 	native   any
 }
 
-// NewFunc joins a function's compiled form to the function itself.
-func NewFunc[F any](compiled *kernel.Func, native F) Func[F] {
+// NewFunc joins a function's compiled form to the function itself. A generic one
+// takes a TypeArg for each type parameter.
+func NewFunc[F any](compiled *kernel.Func, native F, types ...Arg) Func[F] {
+	for _, t := range types {
+		compiled = compiled.With(t.other.(reflect.Type))
+	}
 	return Func[F]{function: &function{compiled, native}}
 }
 

@@ -28,6 +28,7 @@ type Unit struct {
 type Func struct {
 	*Unit
 	*ir.Entry
+	Types []*ir.Type // the type arguments of one that is passed to a kernel
 }
 
 // Variant is a kernel.Variant in the terms of the IR. With nil Funcs or Consts, those
@@ -102,7 +103,7 @@ func (e *expander) parameter(i int, t *ir.Type, isConst bool, v *Variant) value 
 		f := v.Funcs[0]
 		v.Funcs = v.Funcs[1:]
 		return value{typ: t, call: func(args []value, results []*ir.Type) []value {
-			return e.call(f.Unit, f.Name, call{args: args, results: results})
+			return e.call(f.Unit, f.Name, call{args: args, types: f.Types, results: results})
 		}}
 	case isConst && v.Consts != nil:
 		data := v.Consts[0]

@@ -101,9 +101,6 @@ func (c *compiler) entry(m marked) {
 		refuse(m.param.Obj().Pos(), fmt.Sprintf("the host cannot supply method %s of type parameter %s", m.method.Name(), m.param),
 			"take a function parameter, and pass one marked //weft:func")
 	}
-	if !e.Kernel && fn.Signature().TypeParams().Len() > 0 {
-		refuse(name.Pos(), "a //weft:func cannot be generic", "mark a function that calls it with the types you need")
-	}
 	c.function(fn)
 	e.Uses = c.reachable(root)
 	c.Module.Entries = append(c.Module.Entries, e)

@@ -49,7 +49,7 @@ func render(unit *front.Unit, text string) ([]byte, error) {
 		if e := unit.Module.Entries[i]; e.Kernel {
 			w.kernel(fn, e)
 		} else {
-			w.printf("// %s passes %s to a kernel.\nvar %[1]s = %[3]s.NewFunc(%[4]s, %[2]q, %[2]s)\n\n", hostName(e), e.Name, w.bind(), w.module)
+			w.function(fn, e)
 		}
 	}
 	source, code := w.fresh(w.prefix+"Source"), w.fresh(w.prefix+"IR")
@@ -108,13 +108,8 @@ func (w *launchers) kernel(fn *types.Func, e *ir.Entry) {
 		passed += fmt.Sprintf(", %s.%s(%s)", w.bind(), binding.name, name)
 		args += fmt.Sprintf(", %s%d", w.arg, i)
 	}
-	var declared, named []string
-	for param := range fn.Signature().TypeParams().TypeParams() {
-		name := param.Obj().Name()
-		declared, named = append(declared, name+" "+w.typ(param.Constraint())), append(named, name)
-		passed += fmt.Sprintf(", %s.Type[%s]()", w.bind(), name)
-	}
-	typeParams, typeArgs := bracket(declared), bracket(named)
+	typeParams, typeArgs, passedTypes := w.typeParams(fn)
+	passed += passedTypes
 	run := w.fresh(w.prefix + "Run_" + e.Name)
 
 	w.printf("// %s runs %s once for each position in %s.\n", hostName(e), e.Name, w.grid)
@@ -124,6 +119,31 @@ func (w *launchers) kernel(fn *types.Func, e *ir.Entry) {
 	w.printf("func %s%s(%s *%s.Row) {\n%s", run, typeParams, w.row, w.bind(), fetched)
 	w.printf("for %s, %s := %s.Span(); %[1]s < %[2]s; %[1]s++ {\n", w.x, w.end, w.row)
 	w.printf("%s%s(%s.Item(%s)%s)\n}\n}\n\n", e.Name, typeArgs, w.row, w.x, args)
+}
+
+// function writes a variable, or else a generic function, since Go has no generic variables.
+func (w *launchers) function(fn *types.Func, e *ir.Entry) {
+	w.printf("// %s passes %s to a kernel.\n", hostName(e), e.Name)
+	typeParams, typeArgs, passed := w.typeParams(fn)
+	if typeParams == "" {
+		w.printf("var %s = %s.NewFunc(%s, %q, %[4]s)\n\n", hostName(e), w.bind(), w.module, e.Name)
+		return
+	}
+	sig := fn.Signature()
+	instance := types.NewSignatureType(nil, nil, nil, sig.Params(), sig.Results(), sig.Variadic())
+	w.printf("func %s%s() %s.Func[%s] {\n", hostName(e), typeParams, w.weft(), w.typ(instance))
+	w.printf("return %s.NewGenericFunc(%s, %q, %[3]s%s%s)\n}\n\n", w.bind(), w.module, e.Name, typeArgs, passed)
+}
+
+// typeParams spells fn's as a declaration, as an instantiation and as trailing arguments for package bind.
+func (w *launchers) typeParams(fn *types.Func) (params, args, passed string) {
+	var declared, named []string
+	for param := range fn.Signature().TypeParams().TypeParams() {
+		name := param.Obj().Name()
+		declared, named = append(declared, name+" "+w.typ(param.Constraint())), append(named, name)
+		passed += fmt.Sprintf(", %s.Type[%s]()", w.bind(), name)
+	}
+	return bracket(declared), bracket(named), passed
 }
 
 func bracket(list []string) string {

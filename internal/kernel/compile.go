@@ -100,19 +100,29 @@ func (f *Func) Expand(target abi.Target, v Variant) (*flat.Func, error) {
 		return nil, err
 	}
 	variant := expand.Variant{Axes: v.Axes, Group: v.Group, InMemory: v.InMemory, GridInMemory: v.GridInMemory, Consts: v.Consts}
-	for _, t := range v.Types {
-		converted, err := ir.TypeOf(t)
-		if err != nil {
-			return nil, fmt.Errorf("type argument of %s: %w", f.name, err)
-		}
-		variant.Types = append(variant.Types, converted)
+	if variant.Types, err = f.typeArguments(v.Types); err != nil {
+		return nil, err
 	}
 	for _, arg := range v.Funcs {
 		p, err := arg.ready()
 		if err != nil {
 			return nil, err
 		}
-		variant.Funcs = append(variant.Funcs, p.Func)
+		instance := p.Func
+		if instance.Types, err = arg.typeArguments(arg.types); err != nil {
+			return nil, err
+		}
+		variant.Funcs = append(variant.Funcs, instance)
 	}
 	return expand.Kernel(k.Func, target, variant)
+}
+
+func (f *Func) typeArguments(types []reflect.Type) (converted []*ir.Type, err error) {
+	converted = make([]*ir.Type, len(types))
+	for i, t := range types {
+		if converted[i], err = ir.TypeOf(t); err != nil {
+			return nil, fmt.Errorf("type argument of %s: %w", f.name, err)
+		}
+	}
+	return converted, nil
 }

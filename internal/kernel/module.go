@@ -4,6 +4,7 @@ package kernel
 
 import (
 	"fmt"
+	"reflect"
 	"slices"
 	"sync"
 
@@ -49,6 +50,18 @@ type Func struct {
 	module *Module
 	name   string
 	ready  func() (*prepared, error)
+
+	types     []reflect.Type // of a generic function that is passed to kernels
+	instances sync.Map       // the next type argument → *Func
+}
+
+// With returns f with one more type argument: the same pointer for the same type.
+func (f *Func) With(t reflect.Type) *Func {
+	instance, ok := f.instances.Load(t)
+	if !ok {
+		instance, _ = f.instances.LoadOrStore(t, &Func{module: f.module, name: f.name, ready: f.ready, types: append(slices.Clip(f.types), t)})
+	}
+	return instance.(*Func)
 }
 
 type prepared struct {
@@ -61,7 +74,7 @@ type prepared struct {
 func (m *Module) Func(name string) *Func {
 	f, ok := m.funcs.Load(name)
 	if !ok {
-		f, _ = m.funcs.LoadOrStore(name, &Func{m, name, sync.OnceValues(func() (*prepared, error) { return m.prepare(name) })})
+		f, _ = m.funcs.LoadOrStore(name, &Func{module: m, name: name, ready: sync.OnceValues(func() (*prepared, error) { return m.prepare(name) })})
 	}
 	return f.(*Func)
 }

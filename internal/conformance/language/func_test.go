@@ -4,8 +4,10 @@ import (
 	"math/bits"
 	"testing"
 
+	"github.com/weft-gpu/weft"
 	"github.com/weft-gpu/weft/gpu"
 	"github.com/weft-gpu/weft/internal/conformance/language/other"
+	"github.com/weft-gpu/weft/internal/conformance/rig"
 )
 
 func TestFunctions(t *testing.T) {
@@ -121,6 +123,7 @@ func loopVariablesAreCaptured(a, b int) (r ints) {
 
 func twice[T any](f func(T) T, v T) T { return f(f(v)) }
 
+//weft:func
 func double[T gpu.Number](v T) T { return 2 * v }
 
 func halve[T gpu.Number](v T) T { return v / 2 }
@@ -132,6 +135,24 @@ func functionArguments(a, b int) ints {
 		twice(double[int], a), int(twice(quadruple, int8(a*b))), int(twice(halve, float32(a)) * 100), twice(halve, b) * 100,
 		int(twice(bits.Reverse8, uint8(a))), twice(point{1, int32(b)}.plus, point{}).size(),
 	}
+}
+
+//weft:func
+func convert[To, From gpu.Number](v From) To { return To(v) }
+
+//weft:kernel
+func applyBoth[A, B any](it gpu.Item, out []B, in []A, f func(A) A, g func(A) B) {
+	out[it.X()] = g(f(in[it.X()]))
+}
+
+func TestGenericFuncs(t *testing.T) {
+	rig.Each(t, func(t *testing.T, dev *weft.Device) {
+		bytes, floats, out := rig.Upload(t, dev, []int8{3, 100}), rig.Upload(t, dev, []float32{1.75, 100}), rig.Alloc[int](t, dev, 4)
+		rig.Run(t, dev,
+			applyBothOp(weft.Grid(2), out, bytes, doubleFn[int8](), convertFn[int, int8]()),
+			applyBothOp(weft.Grid(2), out.Slice(2, 4), floats, doubleFn[float32](), convertFn[int, float32]()))
+		rig.Holds(t, out, 6, -56, 3, 200)
+	})
 }
 
 type sized interface{ size() int }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/weft-gpu/weft"
 	"github.com/weft-gpu/weft/bind"
+	"github.com/weft-gpu/weft/gpu"
 	"github.com/weft-gpu/weft/internal/conformance/language/other"
 )
 
@@ -237,8 +238,33 @@ var closuresFn = bind.NewFunc(weftTestModule, "closures", closures)
 // loopVariablesAreCapturedFn passes loopVariablesAreCaptured to a kernel.
 var loopVariablesAreCapturedFn = bind.NewFunc(weftTestModule, "loopVariablesAreCaptured", loopVariablesAreCaptured)
 
+// doubleFn passes double to a kernel.
+func doubleFn[T gpu.Number]() weft.Func[func(v T) T] {
+	return bind.NewGenericFunc(weftTestModule, "double", double[T], bind.Type[T]())
+}
+
 // functionArgumentsFn passes functionArguments to a kernel.
 var functionArgumentsFn = bind.NewFunc(weftTestModule, "functionArguments", functionArguments)
+
+// convertFn passes convert to a kernel.
+func convertFn[To gpu.Number, From gpu.Number]() weft.Func[func(v From) To] {
+	return bind.NewGenericFunc(weftTestModule, "convert", convert[To, From], bind.Type[To](), bind.Type[From]())
+}
+
+// applyBothOp runs applyBoth once for each position in grid.
+func applyBothOp[A any, B any](grid weft.Range, out weft.Buffer[B], in weft.Buffer[A], f weft.Func[func(A) A], g weft.Func[func(A) B]) weft.Op {
+	return weftTestModule.Launch("applyBoth", weftTestRun_applyBoth[A, B], grid, bind.Slice(out), bind.Slice(in), bind.Func(f), bind.Func(g), bind.Type[A](), bind.Type[B]())
+}
+
+func weftTestRun_applyBoth[A any, B any](row *bind.Row) {
+	arg0 := bind.SliceArg[B](row, 0)
+	arg1 := bind.SliceArg[A](row, 1)
+	arg2 := bind.FuncArg[func(A) A](row, 2)
+	arg3 := bind.FuncArg[func(A) B](row, 3)
+	for x, end := row.Span(); x < end; x++ {
+		applyBoth[A, B](row.Item(x), arg0, arg1, arg2, arg3)
+	}
+}
 
 // methodConstraintsFn passes methodConstraints to a kernel.
 var methodConstraintsFn = bind.NewFunc(weftTestModule, "methodConstraints", methodConstraints)
@@ -487,12 +513,14 @@ decl "" "func_test.go" "variadics" hash=888bda12532e5191
 decl "" "func_test.go" "closures" hash=1c75bc8368e2b9f8
 decl "" "func_test.go" "repeat" hash=6bf5bd5b2ca63f58
 decl "" "func_test.go" "loopVariablesAreCaptured" hash=2d3d55b433fd0aec
+decl "" "func_test.go" "double" hash=f676105b61b43e3e
+decl "" "func_test.go" "import \"github.com/weft-gpu/weft/gpu\"" hash=07ee87c637130827
 decl "" "func_test.go" "functionArguments" hash=16670d60858fbd6f
 decl "" "func_test.go" "twice" hash=706049d682c6782e
-decl "" "func_test.go" "double" hash=bb785dafcb569b47
-decl "" "func_test.go" "import \"github.com/weft-gpu/weft/gpu\"" hash=07ee87c637130827
 decl "" "func_test.go" "halve" hash=3fc3506574c7ea69
 decl "" "func_test.go" "import \"math/bits\"" hash=0f07db5ed3382d18
+decl "" "func_test.go" "convert" hash=5ab24ae4ff2418c7
+decl "" "func_test.go" "applyBoth" hash=a172129852d0ff73
 decl "" "func_test.go" "methodConstraints" hash=a0657247e53bd70a
 decl "" "func_test.go" "both" hash=10f64e8b514e2358
 decl "" "func_test.go" "sized" hash=d3966d91c71f422b
@@ -574,18 +602,18 @@ decl "github.com/weft-gpu/weft/internal/conformance/language/other" "other.go" "
 decl "" "value_test.go" "constantStrings" hash=345674dc84d54544
 decl "" "value_test.go" "countByte" hash=95382133d546b67b
 table "github.com/weft-gpu/weft/internal/conformance/language/other:Cubes" type=[8]int64 decl=23 bound=1 data=
-table "weights" type=[8]int32 decl=93 bound=2 data=
+table "weights" type=[8]int32 decl=95 bound=2 data=
 table "encoding/binary:LittleEndian" type={} decl=0 bound=0 data=
 table "encoding/binary:BigEndian" type={} decl=0 bound=0 data=
 table "unicode/utf8:first" type=[256]uint8 decl=0 bound=0 data=f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f1f1f1f1f1f1f1f1f1f1f1f1f1f1f1f1f1f1f1f1f1f1f1f1f1f1f1f1f1f1f1f1f1f1f1f1f1f1f1f1f1f1f1f1f1f1f1f1f1f1f1f1f1f1f1f1f1f1f1f1f1f1f1f1f1f1020202020202020202020202020202020202020202020202020202020202130303030303030303030303032303033404040444f1f1f1f1f1f1f1f1f1f1f1
 table "unicode/utf8:acceptRanges" type=[16]{uint8,uint8} decl=0 bound=0 data=80bfa0bf809f90bf808f00000000000000000000000000000000000000000000
-table "computedTable" type=[]{bool,int64,[3]int16,[2]{float32,uint8},{},float64,int8} decl=130 bound=3 data=
-table "literalTable" type=[8]{bool,int64,[3]int16,[2]{float32,uint8},{},float64,int8} decl=132 bound=4 data=
-table "github.com/weft-gpu/weft/internal/conformance/language/other:Primes" type=[]uint16 decl=137 bound=0 data=02000300050007000b000d0011001300
-table "github.com/weft-gpu/weft/internal/conformance/language/other:months" type=[8]{uint8,int32} decl=139 bound=0 data=00000000000000004a0000001f000000460000001c0000004d0000001f0000000000000000000000000000000000000000000000000000004a00000000000000
-table "squareTable" type=[2][4]float32 decl=133 bound=5 data=
-table "scalarTable" type=int decl=134 bound=6 data=
-table "textTable" type=string decl=135 bound=7 data=
+table "computedTable" type=[]{bool,int64,[3]int16,[2]{float32,uint8},{},float64,int8} decl=132 bound=3 data=
+table "literalTable" type=[8]{bool,int64,[3]int16,[2]{float32,uint8},{},float64,int8} decl=134 bound=4 data=
+table "github.com/weft-gpu/weft/internal/conformance/language/other:Primes" type=[]uint16 decl=139 bound=0 data=02000300050007000b000d0011001300
+table "github.com/weft-gpu/weft/internal/conformance/language/other:months" type=[8]{uint8,int32} decl=141 bound=0 data=00000000000000004a0000001f000000460000001c0000004d0000001f0000000000000000000000000000000000000000000000000000004a00000000000000
+table "squareTable" type=[2][4]float32 decl=135 bound=5 data=
+table "scalarTable" type=int decl=136 bound=6 data=
+table "textTable" type=string decl=137 bound=7 data=
 kernel "setField" uses=1,2,3 params=s
 kernel "reverse" uses=2,4 params=out,in group=16,1,1
 kernel "writeBytes" uses=2,5 params=bytes,shorts
@@ -616,38 +644,41 @@ export "methodValues" uses=18,21,25,44,46,47,51
 export "variadics" uses=18,38,50,52
 export "closures" uses=18,53,54
 export "loopVariablesAreCaptured" uses=18,55
+export "double" uses=56,57
 export "functionArguments" uses=18,21,25,47,56,57,58,59,60,61
-export "methodConstraints" uses=18,21,44,46,47,48,49,50,62,63,64,65,66,67
-export "genericTypes" uses=15,18,21,47,68,69,70,71,72
-kernel "inLines" uses=73,74,75,76 params=out group=24,1,1
-kernel "inTiles" uses=74,75,76,77 params=out group=8,3,1
-kernel "inBricks" uses=74,75,76,78 params=out group=4,3,2
-kernel "inPairs" uses=74,75,76,79 params=out group=2,1,1
-kernel "stencil" uses=74,80 params=out,in,bias
-kernel "rowsByRemainder" uses=81,82,83 params=out,in
-kernel "runMover" uses=18,84,85,86,87 params=out,x,y,in,f group=16,1,1
-export "mergedPointers" uses=15,18,88,89
-export "mergedSlices" uses=18,89,90,91
-export "mergedWithTable" uses=18,89,91,92,93
-export "pingPong" uses=18,91,94
-export "arraysOfSlices" uses=18,91,95
-export "structsOfPointers" uses=18,96,97,98
-export "copies" uses=18,89,91,99
-export "overlappingArrayAssignment" uses=18,89,91,100
-kernel "runSnippet" uses=18,101,102 params=out,in,a,b,f const=a,b
-export "packageSlices" uses=15,18,103,104
-export "packagesCmpAndSort" uses=15,18,105,106,107
-export "packageBinary" uses=18,108,109
-export "packagesUnicode" uses=15,18,110,111,112
-export "methodsOfStandardTypes" uses=18,113,114,115,116
-export "localStructArrays" uses=7,8,14,15,18,117,118
-export "arraysAreValues" uses=15,18,119,120
-export "comparingAggregates" uses=7,15,18,118,121,122
-export "namedTypesAndConstants" uses=7,15,18,21,46,123,124,125,126
-export "localPointers" uses=15,18,21,25,47,64,65,127
-export "slicing" uses=15,18,50,128
-export "tables" uses=7,14,15,18,23,64,65,129,130,131,132,133,134,135,136,137,138,139
-export "constantStrings" uses=15,18,140,141
+export "convert" uses=57,62
+kernel "applyBoth" uses=57,63 params=out,in,f,g
+export "methodConstraints" uses=18,21,44,46,47,48,49,50,64,65,66,67,68,69
+export "genericTypes" uses=15,18,21,47,70,71,72,73,74
+kernel "inLines" uses=75,76,77,78 params=out group=24,1,1
+kernel "inTiles" uses=76,77,78,79 params=out group=8,3,1
+kernel "inBricks" uses=76,77,78,80 params=out group=4,3,2
+kernel "inPairs" uses=76,77,78,81 params=out group=2,1,1
+kernel "stencil" uses=76,82 params=out,in,bias
+kernel "rowsByRemainder" uses=83,84,85 params=out,in
+kernel "runMover" uses=18,86,87,88,89 params=out,x,y,in,f group=16,1,1
+export "mergedPointers" uses=15,18,90,91
+export "mergedSlices" uses=18,91,92,93
+export "mergedWithTable" uses=18,91,93,94,95
+export "pingPong" uses=18,93,96
+export "arraysOfSlices" uses=18,93,97
+export "structsOfPointers" uses=18,98,99,100
+export "copies" uses=18,91,93,101
+export "overlappingArrayAssignment" uses=18,91,93,102
+kernel "runSnippet" uses=18,103,104 params=out,in,a,b,f const=a,b
+export "packageSlices" uses=15,18,105,106
+export "packagesCmpAndSort" uses=15,18,107,108,109
+export "packageBinary" uses=18,110,111
+export "packagesUnicode" uses=15,18,112,113,114
+export "methodsOfStandardTypes" uses=18,115,116,117,118
+export "localStructArrays" uses=7,8,14,15,18,119,120
+export "arraysAreValues" uses=15,18,121,122
+export "comparingAggregates" uses=7,15,18,120,123,124
+export "namedTypesAndConstants" uses=7,15,18,21,46,125,126,127,128
+export "localPointers" uses=15,18,21,25,47,66,67,129
+export "slicing" uses=15,18,50,130
+export "tables" uses=7,14,15,18,23,66,67,131,132,133,134,135,136,137,138,139,140,141
+export "constantStrings" uses=15,18,142,143
 
 func "setField" @1 { v1:{} v2:[]{[3]uint32,uint32,uint32}
 	v3:int = call "weft/gpu:Item.X" v1 @20
@@ -2833,16 +2864,16 @@ func "loopVariablesAreCaptured" :[8]int @55 { v1:int v2:int
 	return v30 @60
 }
 
-func "twice" :$0 #1 @57 { v1:func v2:$0
-	v3:$0 = apply v1 v2 @24
-	v4:$0 = apply v1 v3 @22
-	return v4 @20
-}
-
-func "double" :$0 #1 @58 { v1:$0
+func "double" :$0 #1 @56 { v1:$0
 	v2:$0 = const "2"
 	v3:$0 = mul v2 v1
 	return v3 @15
+}
+
+func "twice" :$0 #1 @59 { v1:func v2:$0
+	v3:$0 = apply v1 v2 @24
+	v4:$0 = apply v1 v3 @22
+	return v4 @20
 }
 
 func "halve" :$0 #1 @60 { v1:$0
@@ -2851,7 +2882,7 @@ func "halve" :$0 #1 @60 { v1:$0
 	return v3 @15
 }
 
-func "functionArguments" :[8]int @56 { v1:int v2:int
+func "functionArguments" :[8]int @58 { v1:int v2:int
 	v8:func = closure :int8 { v3:int8
 		v6:func = closure :int8 { v4:int8
 			v5:int8 = call "double" :int8 v4 @23
@@ -2926,7 +2957,23 @@ func "functionArguments" :[8]int @56 { v1:int v2:int
 	return v60 @29
 }
 
-func "largest" :int #1 @65 { v1:[]$0 v2:func
+func "convert" :$0 #2 @62 { v1:$1
+	v2:$0 = convert v1 @19
+	return v2 @17
+}
+
+func "applyBoth" #2 @63 { v1:{} v2:[]$1 v3:[]$0 v4:func v5:func
+	v6:int = call "weft/gpu:Item.X" v1 @45
+	v7:int = call "weft/gpu:Item.X" v1 @58
+	v8:*$0 = index v3 v7 @54
+	v9:$0 = load v8 @60
+	v10:$0 = apply v4 v9 @52
+	v11:$1 = apply v5 v10 @50
+	v12:*$1 = index v2 v6 @41
+	store v12 v11 @47
+}
+
+func "largest" :int #1 @67 { v1:[]$0 v2:func
 	v3:int = zero
 	v4:*int = var v3 @13
 	v5:int = len v1
@@ -2956,7 +3003,7 @@ func "largest" :int #1 @65 { v1:[]$0 v2:func
 	return v17 @39
 }
 
-func "grown" :int #2 @66 { v1:$0 v3:int v4:func v5:func
+func "grown" :int #2 @68 { v1:$0 v3:int v4:func v5:func
 	v2:*$0 = var v1 @23
 	apply v4 v2 v3 @38
 	v6:[1]*$0 = compose v2 @44
@@ -2971,7 +3018,7 @@ func "grown" :int #2 @66 { v1:$0 v3:int v4:func v5:func
 	return v13 @42
 }
 
-func "both.size" :int #2 @67 { v1:{$0,$1} v2:func v3:func
+func "both.size" :int #2 @69 { v1:{$0,$1} v2:func v3:func
 	v4:$0 = field v1 @19
 	v5:int = apply v2 v4 @22
 	v6:$1 = field v1 #1 @29
@@ -2982,7 +3029,7 @@ func "both.size" :int #2 @67 { v1:{$0,$1} v2:func v3:func
 	return v10 @16
 }
 
-func "methodConstraints" :[8]int @62 { v1:int v2:int
+func "methodConstraints" :[8]int @64 { v1:int v2:int
 	v3:int32 = convert v1 @18
 	v4:int32 = const "2"
 	v5:{int32,int32} = compose v3 v4 @15
@@ -3108,7 +3155,7 @@ func "methodConstraints" :[8]int @62 { v1:int v2:int
 	return v106 @72
 }
 
-func "github.com/weft-gpu/weft/internal/conformance/language/other:Stack.Push" #1 @71 { v1:*{[8]$0,uint8} v2:$0
+func "github.com/weft-gpu/weft/internal/conformance/language/other:Stack.Push" #1 @73 { v1:*{[8]$0,uint8} v2:$0
 	v3:*uint8 = field v1 #1 @22
 	v4:uint8 = load v3 @22
 	v5:*[8]$0 = field v1 @18
@@ -3121,7 +3168,7 @@ func "github.com/weft-gpu/weft/internal/conformance/language/other:Stack.Push" #
 	store v7 v10 @30
 }
 
-func "github.com/weft-gpu/weft/internal/conformance/language/other:Stack.Pop" :$0 :bool #1 @72 { v1:*{[8]$0,uint8}
+func "github.com/weft-gpu/weft/internal/conformance/language/other:Stack.Pop" :$0 :bool #1 @74 { v1:*{[8]$0,uint8}
 	v2:$0 = zero
 	v3:*$0 = var v2 @14
 	v4:bool = zero
@@ -3151,7 +3198,7 @@ func "github.com/weft-gpu/weft/internal/conformance/language/other:Stack.Pop" :$
 	return v20 v21 @36
 }
 
-func "genericTypes" :[8]int @68 { v1:int v2:int
+func "genericTypes" :[8]int @70 { v1:int v2:int
 	v3:[8]int = zero
 	v4:*[8]int = var v3 @10
 	v5:{[8]{int32,int32},uint8} = zero
@@ -3212,7 +3259,7 @@ func "genericTypes" :[8]int @68 { v1:int v2:int
 	return v39 @119
 }
 
-func "notePosition" @76 { v1:{} v2:view:{[3]int,[3]int,[3]int,[3]int,[3]int,int,int}
+func "notePosition" @78 { v1:{} v2:view:{[3]int,[3]int,[3]int,[3]int,[3]int,int,int}
 	v3:int = call "weft/gpu:Item.X" v1 @27
 	v4:int = call "weft/gpu:Item.Y" v1 @33
 	v5:int = call "weft/gpu:Item.Z" v1 @39
@@ -3246,24 +3293,24 @@ func "notePosition" @76 { v1:{} v2:view:{[3]int,[3]int,[3]int,[3]int,[3]int,int,
 	store v6 v32 @44
 }
 
-func "inLines" @73 { v1:{} v2:view:{[3]int,[3]int,[3]int,[3]int,[3]int,int,int}
+func "inLines" @75 { v1:{} v2:view:{[3]int,[3]int,[3]int,[3]int,[3]int,int,int}
 	call "notePosition" v1 v2 @19
 }
 
-func "inTiles" @77 { v1:{} v2:view:{[3]int,[3]int,[3]int,[3]int,[3]int,int,int}
+func "inTiles" @79 { v1:{} v2:view:{[3]int,[3]int,[3]int,[3]int,[3]int,int,int}
 	call "notePosition" v1 v2 @19
 }
 
-func "inBricks" @78 { v1:{} v2:view:{[3]int,[3]int,[3]int,[3]int,[3]int,int,int}
+func "inBricks" @80 { v1:{} v2:view:{[3]int,[3]int,[3]int,[3]int,[3]int,int,int}
 	call "notePosition" v1 v2 @19
 }
 
-func "inPairs" @79 { v1:{} v2:view:{[3]int,[3]int,[3]int,[3]int,[3]int,int,int}
+func "inPairs" @81 { v1:{} v2:view:{[3]int,[3]int,[3]int,[3]int,[3]int,int,int}
 	call "weft/gpu:Item.Barrier" v1 @21
 	call "notePosition" v1 v2 @25
 }
 
-func "stencil" @80 { v1:{} v2:view:int16 v3:view:int16 v4:view:int8
+func "stencil" @82 { v1:{} v2:view:int16 v3:view:int16 v4:view:int8
 	v5:int = call "weft/gpu:Item.X" v1 @35
 	v6:int = call "weft/gpu:Item.Y" v1 @41
 	v7:[3]int v8:[3]int = call "weft/gpu:View.Bounds" :int16 v3 @51
@@ -3292,7 +3339,7 @@ func "stencil" @80 { v1:{} v2:view:int16 v3:view:int16 v4:view:int8
 	store v9 v30 @62
 }
 
-func "rowByRemainder" :[4]float32 @83 { v1:int
+func "rowByRemainder" :[4]float32 @85 { v1:int
 	v2:[3][4]float32 = zero
 	v3:*[3][4]float32 = var v2 @13
 	v4:int = const "3"
@@ -3316,7 +3363,7 @@ func "rowByRemainder" :[4]float32 @83 { v1:int
 	return v20 @46
 }
 
-func "rowsByRemainder" @81 { v1:{} v2:[][4]float32 v3:[]int
+func "rowsByRemainder" @83 { v1:{} v2:[][4]float32 v3:[]int
 	v4:int = call "weft/gpu:Item.X" v1 @28
 	v5:int = call "weft/gpu:Item.X" v1 @39
 	v6:*int = index v3 v5 @35
@@ -3326,7 +3373,7 @@ func "rowsByRemainder" @81 { v1:{} v2:[][4]float32 v3:[]int
 	store v9 v8 @30
 }
 
-func "runMover" @84 { v1:{} v2:[]{[8]int,[8]int32} v3:[]int32 v4:[]int32 v5:[][2]int v6:func
+func "runMover" @86 { v1:{} v2:[]{[8]int,[8]int32} v3:[]int32 v4:[]int32 v5:[][2]int v6:func
 	v7:int = call "weft/gpu:Item.X" v1 @38
 	v8:*[16][8]int32 = call "weft/gpu:Shared" :[16][8]int32 v1 @56
 	v9:int = call "weft/gpu:Item.LocalX" v1 @63
@@ -3373,7 +3420,7 @@ func "runMover" @84 { v1:{} v2:[]{[8]int,[8]int32} v3:[]int32 v4:[]int32 v5:[][2
 	store v48 v46 @141
 }
 
-func "oneOf" :$0 #1 @89 { v1:int v2:$0 v3:$0 v4:$0 v5:$0
+func "oneOf" :$0 #1 @91 { v1:int v2:$0 v3:$0 v4:$0 v5:$0
 	v6:int = const "4"
 	v7:int = rem v1 v6 @24
 	block {
@@ -3397,7 +3444,7 @@ func "oneOf" :$0 #1 @89 { v1:int v2:$0 v3:$0 v4:$0 v5:$0
 	return v5 @46
 }
 
-func "mergedPointers" :[8]int @88 { v1:[]int32 v2:[]int32 v3:[]int32 v4:int v5:int
+func "mergedPointers" :[8]int @90 { v1:[]int32 v2:[]int32 v3:[]int32 v4:int v5:int
 	v6:int32 = const "5"
 	v7:*int32 = var v6 @20
 	v8:*int32 = index v1 v5 @37
@@ -3458,7 +3505,7 @@ func "mergedPointers" :[8]int @88 { v1:[]int32 v2:[]int32 v3:[]int32 v4:int v5:i
 	return v53 @109
 }
 
-func "widened" :[8]int @91 { v1:[]int32
+func "widened" :[8]int @93 { v1:[]int32
 	v2:[8]int = zero
 	v3:*[8]int = var v2 @10
 	v4:int = len v1
@@ -3487,7 +3534,7 @@ func "widened" :[8]int @91 { v1:[]int32
 	return v15 @33
 }
 
-func "mergedSlices" :[8]int @90 { v1:[]int32 v2:[]int32 v3:[]int32 v4:int v5:int
+func "mergedSlices" :[8]int @92 { v1:[]int32 v2:[]int32 v3:[]int32 v4:int v5:int
 	v6:[6]int32 = zero
 	v7:*[6]int32 = var v6 @21
 	v8:int = const "1"
@@ -3537,7 +3584,7 @@ func "mergedSlices" :[8]int @90 { v1:[]int32 v2:[]int32 v3:[]int32 v4:int v5:int
 	return v41 @93
 }
 
-func "mergedWithTable" :[8]int @92 { v1:[]int32 v2:[]int32 v3:[]int32 v4:int v5:int
+func "mergedWithTable" :[8]int @94 { v1:[]int32 v2:[]int32 v3:[]int32 v4:int v5:int
 	v6:int32 = const "4"
 	v7:*int32 = index v3 v5 @21
 	store v7 v6 @23
@@ -3550,7 +3597,7 @@ func "mergedWithTable" :[8]int @92 { v1:[]int32 v2:[]int32 v3:[]int32 v4:int v5:
 	return v13 @27
 }
 
-func "pingPong" :[8]int @94 { v1:[]int32 v2:[]int32 v3:[]int32 v4:int v5:int
+func "pingPong" :[8]int @96 { v1:[]int32 v2:[]int32 v3:[]int32 v4:int v5:int
 	v6:[8]int32 = zero
 	v7:*[8]int32 = var v6 @21
 	v8:*[]int32 = var v1 @27
@@ -3646,7 +3693,7 @@ func "pingPong" :[8]int @94 { v1:[]int32 v2:[]int32 v3:[]int32 v4:int v5:int
 	return v62 @118
 }
 
-func "arraysOfSlices" :[8]int @95 { v1:[]int32 v2:[]int32 v3:[]int32 v4:int v5:int
+func "arraysOfSlices" :[8]int @97 { v1:[]int32 v2:[]int32 v3:[]int32 v4:int v5:int
 	v6:[8]int32 = zero
 	v7:*[8]int32 = var v6 @21
 	v8:int = const "1"
@@ -3722,7 +3769,7 @@ func "arraysOfSlices" :[8]int @95 { v1:[]int32 v2:[]int32 v3:[]int32 v4:int v5:i
 	return v62 @161
 }
 
-func "cursor.write" @98 { v1:*{[]int32,*int32} v2:int32
+func "cursor.write" @100 { v1:*{[]int32,*int32} v2:int32
 	v3:*[]int32 = field v1 @28
 	v4:[]int32 = load v3 @28
 	v5:int = const "1"
@@ -3742,7 +3789,7 @@ func "cursor.write" @98 { v1:*{[]int32,*int32} v2:int32
 	store v13 v16 @38
 }
 
-func "structsOfPointers" :[8]int @96 { v1:[]int32 v2:[]int32 v3:[]int32 v4:int v5:int
+func "structsOfPointers" :[8]int @98 { v1:[]int32 v2:[]int32 v3:[]int32 v4:int v5:int
 	v6:int32 = zero
 	v7:*int32 = var v6 @21
 	v8:{[]int32,*int32} = compose v1 v7 @28
@@ -3804,7 +3851,7 @@ func "structsOfPointers" :[8]int @96 { v1:[]int32 v2:[]int32 v3:[]int32 v4:int v
 	return v47 @90
 }
 
-func "copies" :[8]int @99 { v1:[]int32 v2:[]int32 v3:[]int32 v4:int v5:int
+func "copies" :[8]int @101 { v1:[]int32 v2:[]int32 v3:[]int32 v4:int v5:int
 	v6:int32 = const "1"
 	v7:int32 = const "2"
 	v8:int32 = const "3"
@@ -3867,7 +3914,7 @@ func "copies" :[8]int @99 { v1:[]int32 v2:[]int32 v3:[]int32 v4:int v5:int
 	return v61 @205
 }
 
-func "overlappingArrayAssignment" :[8]int @100 { v1:[]int32 v2:[]int32 v3:[]int32 v4:int v5:int
+func "overlappingArrayAssignment" :[8]int @102 { v1:[]int32 v2:[]int32 v3:[]int32 v4:int v5:int
 	v6:int = const "4"
 	v7:int = rem v4 v6 @32
 	v8:[]int32 = slice v1 v7 @30
@@ -3898,7 +3945,7 @@ func "overlappingArrayAssignment" :[8]int @100 { v1:[]int32 v2:[]int32 v3:[]int3
 	return v29 @120
 }
 
-func "runSnippet" @101 { v1:{} v2:[][2][8]int v3:[][2]int v4:int v5:int v6:func
+func "runSnippet" @103 { v1:{} v2:[][2][8]int v3:[][2]int v4:int v5:int v6:func
 	v7:int = call "weft/gpu:Item.X" v1 @46
 	v8:int = const "0"
 	v9:*[2]int = index v3 v7 @62
@@ -4300,7 +4347,7 @@ func "slices:Compare" :int #2 { v1:[]$1 v2:[]$1
 	return v25
 }
 
-func "packageSlices" :[8]int @103 { v1:int v2:int
+func "packageSlices" :[8]int @105 { v1:int v2:int
 	v3:int = const "2"
 	v4:int = const "3"
 	v5:int = const "5"
@@ -4424,7 +4471,7 @@ func "sort:Search" :int { v1:int v2:func
 	return v20
 }
 
-func "packagesCmpAndSort" :[8]int @105 { v1:int v2:int
+func "packagesCmpAndSort" :[8]int @107 { v1:int v2:int
 	v3:float32 = convert v1 @14
 	v4:float32 = convert v2 @19
 	v5:float32 = div v3 v4 @17
@@ -4802,7 +4849,7 @@ func "encoding/binary:littleEndian.Uint16" :uint16 { v1:{} v2:[]uint8
 	return v16
 }
 
-func "packageBinary" :[8]int @108 { v1:int v2:int
+func "packageBinary" :[8]int @110 { v1:int v2:int
 	v3:[24]uint8 = zero
 	v4:*[24]uint8 = var v3 @12
 	v5:[]uint8 = slice v4 v1 @25
@@ -5957,7 +6004,7 @@ func "unicode/utf8:Valid" :bool { v1:[]uint8
 	return v226
 }
 
-func "packagesUnicode" :[8]int @110 { v1:int v2:int
+func "packagesUnicode" :[8]int @112 { v1:int v2:int
 	v3:[8]uint8 = zero
 	v4:*[8]uint8 = var v3 @12
 	v5:int = zero
@@ -6319,7 +6366,7 @@ func "time:Duration.Round" :int64 { v1:int64 v2:int64
 	return v28
 }
 
-func "methodsOfStandardTypes" :[8]int @113 { v1:int v2:int
+func "methodsOfStandardTypes" :[8]int @115 { v1:int v2:int
 	v3:{uint64,uint64} = zero
 	v4:*{uint64,uint64} = var v3 @12
 	v5:uint64 = convert v1 @22
@@ -6374,7 +6421,7 @@ func "methodsOfStandardTypes" :[8]int @113 { v1:int v2:int
 	return v52 @101
 }
 
-func "mixedOf" :{bool,int64,[3]int16,[2]{float32,uint8},{},float64,int8} @118 { v1:int
+func "mixedOf" :{bool,int64,[3]int16,[2]{float32,uint8},{},float64,int8} @120 { v1:int
 	v2:{bool,int64,[3]int16,[2]{float32,uint8},{},float64,int8} = zero
 	v3:*{bool,int64,[3]int16,[2]{float32,uint8},{},float64,int8} = var v2 @8
 	v4:int = const "2"
@@ -6427,7 +6474,7 @@ func "mixedOf" :{bool,int64,[3]int16,[2]{float32,uint8},{},float64,int8} @118 { 
 	return v45 @106
 }
 
-func "localStructArrays" :[8]int @117 { v1:int v2:int
+func "localStructArrays" :[8]int @119 { v1:int v2:int
 	v3:[8]int = zero
 	v4:*[8]int = var v3 @10
 	v5:[8]{bool,int64,[3]int16,[2]{float32,uint8},{},float64,int8} = zero
@@ -6494,7 +6541,7 @@ func "localStructArrays" :[8]int @117 { v1:int v2:int
 	return v41 @104
 }
 
-func "scribble" :[3][5]uint8 @120 { v1:[3][5]uint8 v3:int
+func "scribble" :[3][5]uint8 @122 { v1:[3][5]uint8 v3:int
 	v2:*[3][5]uint8 = var v1 @4
 	v4:int = const "3"
 	v5:int = rem v3 v4 @27
@@ -6508,7 +6555,7 @@ func "scribble" :[3][5]uint8 @120 { v1:[3][5]uint8 v3:int
 	return v11 @38
 }
 
-func "arraysAreValues" :[8]int @119 { v1:int v2:int
+func "arraysAreValues" :[8]int @121 { v1:int v2:int
 	v3:[3][5]uint8 = zero
 	v4:*[3][5]uint8 = var v3
 	v5:int = const "0"
@@ -6643,7 +6690,7 @@ func "arraysAreValues" :[8]int @119 { v1:int v2:int
 	return v116 @101
 }
 
-func "comparingAggregates" :[8]int @121 { v1:int v2:int
+func "comparingAggregates" :[8]int @123 { v1:int v2:int
 	v3:float32 = const "0"
 	v4:float32 = const "-1"
 	v5:float32 = call "weft/gpu:Copysign" v3 v4 @37
@@ -6723,7 +6770,7 @@ func "comparingAggregates" :[8]int @121 { v1:int v2:int
 	return v72 @99
 }
 
-func "namedTypesAndConstants" :[8]int @123 { v1:int v2:int
+func "namedTypesAndConstants" :[8]int @125 { v1:int v2:int
 	v3:uint8 = convert v1 @31
 	v4:uint8 = const "2"
 	v5:uint8 = sub v3 v4
@@ -6755,7 +6802,7 @@ func "namedTypesAndConstants" :[8]int @123 { v1:int v2:int
 	return v29 @77
 }
 
-func "localPointers" :[8]int @127 { v1:int v2:int
+func "localPointers" :[8]int @129 { v1:int v2:int
 	v3:int32 = const "1"
 	v4:int32 = const "2"
 	v5:{int32,int32} = compose v3 v4 @15
@@ -6856,7 +6903,7 @@ func "localPointers" :[8]int @127 { v1:int v2:int
 	return v81 @125
 }
 
-func "slicing" :[8]int @128 { v1:int v2:int
+func "slicing" :[8]int @130 { v1:int v2:int
 	v3:int = const "1"
 	v4:int = const "2"
 	v5:int = const "3"
@@ -6935,7 +6982,7 @@ func "slicing" :[8]int @128 { v1:int v2:int
 	return v73 @137
 }
 
-func "github.com/weft-gpu/weft/internal/conformance/language/other:Month" :int @138 { v1:int
+func "github.com/weft-gpu/weft/internal/conformance/language/other:Month" :int @140 { v1:int
 	v2:*[8]{uint8,int32} = table "github.com/weft-gpu/weft/internal/conformance/language/other:months"
 	v3:*{uint8,int32} = index v2 v1 @13
 	v4:*uint8 = field v3 @17
@@ -6950,7 +6997,7 @@ func "github.com/weft-gpu/weft/internal/conformance/language/other:Month" :int @
 	return v12 @9
 }
 
-func "tables" :[8]int @129 { v1:int v2:int
+func "tables" :[8]int @131 { v1:int v2:int
 	v3:*[]{bool,int64,[3]int16,[2]{float32,uint8},{},float64,int8} = table "computedTable"
 	v4:[]{bool,int64,[3]int16,[2]{float32,uint8},{},float64,int8} = load v3 @13
 	v5:[]{bool,int64,[3]int16,[2]{float32,uint8},{},float64,int8} = slice v4 v2 @14
@@ -7005,7 +7052,7 @@ func "tables" :[8]int @129 { v1:int v2:int
 	return v49 @33
 }
 
-func "countByte" :int @141 { v1:string v2:uint8
+func "countByte" :int @143 { v1:string v2:uint8
 	v3:int = zero
 	v4:*int = var v3 @11
 	v5:int = len v1 @20
@@ -7035,7 +7082,7 @@ func "countByte" :int @141 { v1:string v2:uint8
 	return v17 @37
 }
 
-func "constantStrings" :[8]int @140 { v1:int v2:int
+func "constantStrings" :[8]int @142 { v1:int v2:int
 	v3:string = const "mississippi"
 	v4:*string = var v3 @16
 	v5:bool = lt v2 v1

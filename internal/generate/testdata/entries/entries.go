@@ -29,9 +29,6 @@ func (receiver) method(it gpu.Item) {} // ERROR 17 a method cannot be marked
 //weft:kernel
 func needsMethod[T interface{ Less(T) bool }](it gpu.Item, a []T) {} // ERROR 18 the host cannot supply method Less.*; take a function parameter
 
-//weft:func
-func genericFunc[T any](v T) T { return v } // ERROR 6 cannot be generic
-
 // NEXT 1 group=0 is not a group's shape
 //weft:kernel group=0
 func emptyGroup(it gpu.Item) {}
