@@ -64,6 +64,10 @@ func (it Item) Barrier() { native.Item(it).Barrier() }
 // kernel itself, outside any loop or branch. T holds no pointers.
 func Shared[T any](it Item) *T { return native.Shared[T](native.Item(it)) }
 
+// SharedSlice is [Shared] for n elements. n must be known when the kernel is compiled:
+// constants, const parameters and the sizes of groups and subgroups can make it up.
+func SharedSlice[T any](it Item, n int) []T { return native.SharedSlice[T](native.Item(it), n) }
+
 // Uniform gives every item the v of the group's first item, so that the result
 // may decide which barriers are reached. It is a barrier itself.
 func Uniform[T Scalar](it Item, v T) T { return native.Broadcast(native.Item(it), v) }

@@ -16,8 +16,8 @@ func (it Item) Subgroup() int { return native.Item(it).Subgroup() }
 func (it Item) Lane() int { return it.LocalIndex() & (it.SubgroupSize() - 1) }
 
 // SubgroupShuffle returns the v of the given lane, which is taken modulo the
-// subgroup's size and may differ from item to item.
-func SubgroupShuffle[T Scalar](it Item, v T, lane int) T {
+// subgroup's size and may differ from item to item. T holds no pointers.
+func SubgroupShuffle[T any](it Item, v T, lane int) T {
 	return native.Shuffle(native.Item(it), v, lane&(it.SubgroupSize()-1))
 }
 

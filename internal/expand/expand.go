@@ -59,6 +59,7 @@ func Kernel(k Func, target abi.Target, v Variant) (f *flat.Func, err error) {
 	f.SubgroupSize = min(items&-items, max(target.SubgroupSize, 1))
 	flat.Build(f, func(b *flat.Builder) {
 		e := newExpander(b)
+		e.unknownConsts = len(k.Const) > 0 && v.Consts == nil
 		args := []value{{typ: ir.Item}}
 		for i, param := range fn.Body.Params[1:] {
 			args = append(args, e.parameter(i, param.Type.With(v.Types), slices.Contains(k.Const, k.Params[i]), &v))

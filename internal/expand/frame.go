@@ -23,6 +23,8 @@ type expander struct {
 	strings map[string]flat.Pointer
 	// funcs holds the function values in memory, which never reach the device.
 	funcs map[slot]callable
+	// unknownConsts means that the kernel has const parameters and the variant no values for them.
+	unknownConsts bool
 }
 
 func newExpander(b *flat.Builder) *expander {

@@ -75,9 +75,7 @@ func defineItem() {
 	primitives[native+"Broadcast"] = func(e *expander, c call) *flat.Value {
 		return e.together(flat.Broadcast, c.resultType(), c.args[1].scalar)
 	}
-	primitives[native+"Shuffle"] = func(e *expander, c call) *flat.Value {
-		return e.together(flat.Shuffle, c.resultType(), c.args[1].scalar, e.Convert(flat.Narrow, flat.I32, c.args[2].scalar))
-	}
+	specials[native+"Shuffle"] = (*expander).shuffle
 	primitives[native+"SameInSubgroup"] = func(e *expander, c call) *flat.Value {
 		return e.together(flat.SameInSubgroup, c.resultType(), c.args[0].scalar)
 	}
@@ -90,7 +88,9 @@ func (e *expander) together(op flat.Op, t flat.Type, args ...*flat.Value) *flat.
 }
 
 func defineMemory() {
-	specials[native+"Shared"] = (*expander).shared
+	specials[native+"Shared"] = func(e *expander, c call) []value { return []value{pointerTo(c.types[0], e.shared(c.types[0]))} }
+	specials[native+"SharedSlice"] = (*expander).sharedSlice
+	specials[native+"Bitcast"] = (*expander).bitcast
 	specials[native+"Element"] = func(e *expander, c call) []value { return []value{e.index(c.args[0], c.args[1], false)} }
 	primitives[native+"Address"] = func(e *expander, c call) *flat.Value { return e.address(c.args[0].ptr) }
 	primitives[native+"Require"] = func(e *expander, c call) *flat.Value {
@@ -99,17 +99,28 @@ func defineMemory() {
 	}
 }
 
-func (e *expander) shared(c call) []value {
+func (e *expander) sharedSlice(c call) []value {
+	n := c.args[1].scalar
+	if n.Op != flat.Const && e.unknownConsts { // the code is only to be checked or shown
+		return []value{{typ: c.results[0], ptr: e.shared(ir.ArrayOf(1, c.types[0])), len: n, cap: n}}
+	}
+	if n.Op != flat.Const || n.Imm > math.MaxInt32 {
+		e.refuse("gpu.SharedSlice needs a length that is known when the kernel is compiled, and is not negative",
+			"compute it from constants, group sizes and const parameters that no closure or pointer shares")
+	}
+	return []value{{typ: c.results[0], ptr: e.shared(ir.ArrayOf(int(n.Imm), c.types[0])), len: n, cap: n}}
+}
+
+func (e *expander) shared(t *ir.Type) flat.Pointer {
 	// The CPU tells a kernel's shared variables apart by the order of the calls.
 	if len(e.stack) != 2 || e.stack[0].branches > 0 {
 		e.refuse("gpu.Shared can be called only at a kernel's top level", "call it in the kernel, outside any loop or branch, and pass the pointer on")
 	}
-	t := c.types[0]
 	if !t.Plain {
 		e.refuse("shared memory cannot hold pointers, slices or functions", "store indexes")
 	}
 	e.Cooperative = true
-	return []value{pointerTo(t, e.PointTo(e.NewRoot(flat.Root{Space: flat.Shared, Type: t, Where: e.Here})))}
+	return e.PointTo(e.NewRoot(flat.Root{Space: flat.Shared, Type: t, Where: e.Here}))
 }
 
 func defineFloats() {

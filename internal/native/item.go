@@ -3,6 +3,8 @@
 package native
 
 import (
+	"reflect"
+	"slices"
 	"unsafe"
 
 	"github.com/weft-gpu/weft/internal/abi"
@@ -105,9 +107,14 @@ func (it Item) Barrier() { it.row.Peers.Barrier() }
 func (it Item) Ballot(yes bool) uint64 { return it.row.Peers.Ballot(yes) }
 
 // Shuffle returns the v of a lane, which is below SubgroupSize.
-// T is at most 8 bytes long.
 func Shuffle[T any](it Item, v T, lane int) T {
-	return fromBits[T](it.row.Peers.Shuffle(toBits(v), lane))
+	for piece := range slices.Chunk(bytesOf(&v), 8) {
+		var bits uint64
+		copy(bytesOf(&bits), piece)
+		bits = it.row.Peers.Shuffle(bits, lane)
+		copy(piece, bytesOf(&bits))
+	}
+	return v
 }
 
 // Broadcast returns the v of the group's first item. T is at most 8 bytes long.
@@ -121,6 +128,20 @@ func SameInSubgroup[T any](v T) T { return v }
 func Shared[T any](it Item) *T {
 	return it.row.Peers.Shared(func() any { return new(T) }).(*T)
 }
+
+// SharedSlice is Shared for n elements.
+func SharedSlice[T any](it Item, n int) []T {
+	array := it.row.Peers.Shared(func() any { return reflect.New(reflect.ArrayOf(n, reflect.TypeFor[T]())).Interface() })
+	return unsafe.Slice((*T)(reflect.ValueOf(array).UnsafePointer()), n)
+}
+
+// Bitcast copies as many of v's bytes as fit.
+func Bitcast[To, From any](v From) (result To) {
+	copy(bytesOf(&result), bytesOf(&v))
+	return result
+}
+
+func bytesOf[T any](p *T) []byte { return unsafe.Slice((*byte)(unsafe.Pointer(p)), unsafe.Sizeof(*p)) }
 
 func toBits[T any](v T) (bits uint64) {
 	*(*T)(unsafe.Pointer(&bits)) = v

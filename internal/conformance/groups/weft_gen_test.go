@@ -142,6 +142,45 @@ func weftTestRun_broadcast(row *bind.Row) {
 	}
 }
 
+// swapNeighboursOp runs swapNeighbours once for each position in grid.
+func swapNeighboursOp[T any](grid weft.Range, out weft.Buffer[T], in weft.Buffer[T]) weft.Op {
+	return weftTestModule.Launch("swapNeighbours", weftTestRun_swapNeighbours[T], grid, bind.Slice(out), bind.Slice(in), bind.Type[T]())
+}
+
+func weftTestRun_swapNeighbours[T any](row *bind.Row) {
+	arg0 := bind.SliceArg[T](row, 0)
+	arg1 := bind.SliceArg[T](row, 1)
+	for x, end := row.Span(); x < end; x++ {
+		swapNeighbours[T](row.Item(x), arg0, arg1)
+	}
+}
+
+// castEachOp runs castEach once for each position in grid.
+func castEachOp(grid weft.Range, out weft.Buffer[casts], in weft.Buffer[mixed]) weft.Op {
+	return weftTestModule.Launch("castEach", weftTestRun_castEach, grid, bind.Slice(out), bind.Slice(in))
+}
+
+func weftTestRun_castEach(row *bind.Row) {
+	arg0 := bind.SliceArg[casts](row, 0)
+	arg1 := bind.SliceArg[mixed](row, 1)
+	for x, end := row.Span(); x < end; x++ {
+		castEach(row.Item(x), arg0, arg1)
+	}
+}
+
+// reverseTilesOp runs reverseTiles once for each position in grid.
+func reverseTilesOp(grid weft.Range, x weft.Buffer[int32], each int) weft.Op {
+	return weftTestModule.Launch("reverseTiles", weftTestRun_reverseTiles, grid, bind.Slice(x), bind.Value(each))
+}
+
+func weftTestRun_reverseTiles(row *bind.Row) {
+	arg0 := bind.SliceArg[int32](row, 0)
+	arg1 := bind.ValueArg[int](row, 1)
+	for x, end := row.Span(); x < end; x++ {
+		reverseTiles(row.Item(x), arg0, arg1)
+	}
+}
+
 // printEveryKindOp runs printEveryKind once for each position in grid.
 func printEveryKindOp(grid weft.Range, in weft.Buffer[int64], x float32) weft.Op {
 	return weftTestModule.Launch("printEveryKind", weftTestRun_printEveryKind, grid, bind.Slice(in), bind.Value(x))
@@ -345,6 +384,7 @@ var weftTestModule = bind.NewModule(1, weftTestIR, weftTestSource)
 //
 //go:embed "atomic_test.go"
 //go:embed "barrier_test.go"
+//go:embed "generic_test.go"
 //go:embed "print_test.go"
 //go:embed "subgroup_test.go"
 //go:embed "sync_test.go"
@@ -371,6 +411,13 @@ decl "" "barrier_test.go" "rotateLeft" hash=bb1cec1af78384a3
 decl "" "barrier_test.go" "rotateUntilFirstIsEven" hash=145829e894e0099a
 decl "" "barrier_test.go" "broadcast" hash=8b43fe03fd6589c7
 decl "" "barrier_test.go" "firsts" hash=7d695be1c8dba66a
+decl "" "generic_test.go" "swapNeighbours" hash=004da28030e179e4
+decl "" "generic_test.go" "import \"github.com/weft-gpu/weft/gpu\"" hash=07ee87c637130827
+decl "" "generic_test.go" "castEach" hash=e8e2582f6e9d00f8
+decl "" "generic_test.go" "casts" hash=440fd781e174c3e7
+decl "" "generic_test.go" "mixed" hash=9682b365a1fc4ede
+decl "" "generic_test.go" "cast" hash=93e3ead5f29f8dfd
+decl "" "generic_test.go" "reverseTiles" hash=f73fb0ee8ca427cc
 decl "" "print_test.go" "printEveryKind" hash=d9d62bb64dc432d5
 decl "" "print_test.go" "import \"github.com/weft-gpu/weft/gpu\"" hash=07ee87c637130827
 decl "" "print_test.go" "level" hash=e0375460b811e848
@@ -411,21 +458,24 @@ kernel "dirtyShared" uses=10,14,15 params=dirty group=4,3,2
 kernel "rotateByTable" uses=10,16,17 params=rings,turns group=96,1,1
 kernel "rotateUntilFirstIsEven" uses=10,17,18 params=rings group=96,1,1
 kernel "broadcast" uses=10,19,20 params=out,in group=24,1,1
-kernel "printEveryKind" uses=21,22,23 params=in,x
-kernel "count" uses=22,24 params=upTo,failAt
-kernel "exchange1" uses=25,26,27,28 params=out,in group=1,1,1
-kernel "exchange24" uses=26,27,28,29 params=out,in group=24,1,1
-kernel "exchange48" uses=26,27,28,30 params=out,in group=48,1,1
-kernel "exchange256" uses=26,27,28,31 params=out,in group=256,1,1
-kernel "exchange6x6" uses=26,27,28,32 params=out,in group=6,6,1
-kernel "reduceFloats" uses=26,33,34 params=out,in group=64,1,1
-kernel "twoLevelSums" uses=26,35 params=out,in group=256,1,1
-kernel "syncInBuffer" uses=36,37,38,39,40,41,42,43,44,45 params=out,in,w
-kernel "syncInShared" uses=37,38,39,40,41,42,43,44,45,46 params=out,in group=6,1,1
-kernel "syncInLocal" uses=37,38,39,40,41,42,43,44,45,47 params=out,in
-kernel "contendInOrder" uses=37,41,48 params=counters,bitmap
-kernel "sumUpTree" uses=37,41,49 params=sums,arrivals
-kernel "lastGroupSums" uses=37,41,50 params=total,values,finished group=64,1,1
+kernel "swapNeighbours" uses=21,22 params=out,in group=32,1,1
+kernel "castEach" uses=22,23,24,25,26 params=out,in
+kernel "reverseTiles" uses=22,27 params=x,each const=each
+kernel "printEveryKind" uses=28,29,30 params=in,x
+kernel "count" uses=29,31 params=upTo,failAt
+kernel "exchange1" uses=32,33,34,35 params=out,in group=1,1,1
+kernel "exchange24" uses=33,34,35,36 params=out,in group=24,1,1
+kernel "exchange48" uses=33,34,35,37 params=out,in group=48,1,1
+kernel "exchange256" uses=33,34,35,38 params=out,in group=256,1,1
+kernel "exchange6x6" uses=33,34,35,39 params=out,in group=6,6,1
+kernel "reduceFloats" uses=33,40,41 params=out,in group=64,1,1
+kernel "twoLevelSums" uses=33,42 params=out,in group=256,1,1
+kernel "syncInBuffer" uses=43,44,45,46,47,48,49,50,51,52 params=out,in,w
+kernel "syncInShared" uses=44,45,46,47,48,49,50,51,52,53 params=out,in group=6,1,1
+kernel "syncInLocal" uses=44,45,46,47,48,49,50,51,52,54 params=out,in
+kernel "contendInOrder" uses=44,48,55 params=counters,bitmap
+kernel "sumUpTree" uses=44,48,56 params=sums,arrivals
+kernel "lastGroupSums" uses=44,48,57 params=total,values,finished group=64,1,1
 
 func "contend" :$0 #1 @4 { v1:*{$0,$0,$0,$0,$0,$0} v2:$0
 	v3:*$0 = field v1 @29
@@ -984,7 +1034,114 @@ func "broadcast" @19 { v1:{} v2:[]{int8,uint64,float32,float64} v3:[]{int8,uint6
 	store v17 v16 @35
 }
 
-func "printEveryKind" @21 { v1:{} v2:[]int64 v3:float32
+func "swapNeighbours" #1 @21 { v1:{} v2:[]$0 v3:[]$0
+	v4:int = call "weft/gpu:Item.X" v1 @26
+	v5:int = call "weft/gpu:Item.X" v1 @41
+	v6:int = call "weft/gpu:Item.Lane" v1 @48
+	v7:*$0 = index v3 v5 @37
+	v8:$0 = load v7 @43
+	v9:int = const "1"
+	v10:int = xor v6 v9
+	v11:$0 = call "weft/gpu:SubgroupShuffle" :$0 v1 v8 v10 @33
+	v12:*$0 = index v2 v4 @22
+	store v12 v11 @28
+}
+
+func "cast" :{[24]uint8,[4]uint64,int16,{int64,float32,[2]int16,[3]bool,int8,uint32},[2]int} @26 { v1:{int64,float32,[2]int16,[3]bool,int8,uint32}
+	v2:[24]uint8 = call "weft/gpu:Bitcast" :[24]uint8 :{int64,float32,[2]int16,[3]bool,int8,uint32} v1 @20
+	v3:[4]uint64 = call "weft/gpu:Bitcast" :[4]uint64 :{int64,float32,[2]int16,[3]bool,int8,uint32} v1 @38
+	v4:[2]int16 = field v1 #2 @51
+	v5:int16 = call "weft/gpu:Bitcast" :int16 :[2]int16 v4 @48
+	v6:{int64,float32,[2]int16,[3]bool,int8,uint32} = call "weft/gpu:Bitcast" :{int64,float32,[2]int16,[3]bool,int8,uint32} :[24]uint8 v2 @60
+	v7:[24]int8 = call "weft/gpu:Bitcast" :[24]int8 :{int64,float32,[2]int16,[3]bool,int8,uint32} v1 @80
+	v8:int8 = field v1 #4 @97
+	v9:int = call "weft/gpu:Bitcast" :int :int8 v8 @94
+	v10:int = const "19"
+	v11:int8 = index v7 v10 @83
+	v12:int = convert v11 @70
+	v13:[2]int = compose v12 v9 @64
+	v14:{[24]uint8,[4]uint64,int16,{int64,float32,[2]int16,[3]bool,int8,uint32},[2]int} = compose v2 v3 v5 v6 v13 @25
+	return v14 @24
+}
+
+func "castEach" @23 { v1:{} v2:[]{[24]uint8,[4]uint64,int16,{int64,float32,[2]int16,[3]bool,int8,uint32},[2]int} v3:[]{int64,float32,[2]int16,[3]bool,int8,uint32}
+	v4:int = call "weft/gpu:Item.X" v1 @25
+	v5:int = call "weft/gpu:Item.X" v1 @36
+	v6:*{int64,float32,[2]int16,[3]bool,int8,uint32} = index v3 v5 @32
+	v7:{int64,float32,[2]int16,[3]bool,int8,uint32} = load v6 @38
+	v8:{[24]uint8,[4]uint64,int16,{int64,float32,[2]int16,[3]bool,int8,uint32},[2]int} = call "cast" v7 @30
+	v9:*{[24]uint8,[4]uint64,int16,{int64,float32,[2]int16,[3]bool,int8,uint32},[2]int} = index v2 v4 @21
+	store v9 v8 @27
+}
+
+func "reverseTiles" @27 { v1:{} v2:[]int32 v3:int
+	v4:int = call "weft/gpu:Item.GroupSizeX" v1 @34
+	v5:int = mul v3 v4
+	v6:[]int32 = call "weft/gpu:SharedSlice" :int32 v1 v5 @26
+	v7:int = call "weft/gpu:Item.LocalX" v1 @44
+	v8:*int = var v7 @39
+	loop {
+		v9:int = len v6 @50
+		v10:int = load v8 @47
+		v11:bool = lt v10 v9
+		if v11 @47 {
+		} {
+			break
+		}
+		block {
+			v12:int = len v6 @65
+			v13:int = call "weft/gpu:Item.GroupX" v1 @79
+			v14:int = len v6 @83
+			v15:int = const "1"
+			v16:int = sub v12 v15
+			v17:int = load v8 @71
+			v18:int = sub v16 v17
+			v19:*int32 = index v6 v18 @63
+			v20:int32 = load v19 @73
+			v21:int = mul v13 v14
+			v22:int = load v8 @87
+			v23:int = add v21 v22
+			v24:*int32 = index v2 v23 @75
+			v25:int32 = load v24 @88
+			v26:int32 = add v20 v25
+			store v19 v26 @73
+		}
+		v27:int = call "weft/gpu:Item.GroupSizeX" v1 @59
+		v28:int = load v8 @55
+		v29:int = add v28 v27
+		store v8 v29 @55
+	}
+	call "weft/gpu:Item.Barrier" v1 @94
+	v30:int = call "weft/gpu:Item.LocalX" v1 @103
+	v31:*int = var v30 @98
+	loop {
+		v32:int = len v6 @109
+		v33:int = load v31 @106
+		v34:bool = lt v33 v32
+		if v34 @106 {
+		} {
+			break
+		}
+		block {
+			v35:int = call "weft/gpu:Item.GroupX" v1 @126
+			v36:int = len v6 @130
+			v37:int = mul v35 v36
+			v38:int = load v31 @134
+			v39:int = add v37 v38
+			v40:int = load v31 @139
+			v41:*int32 = index v6 v40 @138
+			v42:int32 = load v41 @140
+			v43:*int32 = index v2 v39 @122
+			store v43 v42 @135
+		}
+		v44:int = call "weft/gpu:Item.GroupSizeX" v1 @118
+		v45:int = load v31 @114
+		v46:int = add v45 v44
+		store v31 v46 @114
+	}
+}
+
+func "printEveryKind" @28 { v1:{} v2:[]int64 v3:float32
 	v4:int = const "0"
 	v5:*int64 = index v2 v4 @21
 	v6:int64 = load v5 @23
@@ -1009,7 +1166,7 @@ func "printEveryKind" @21 { v1:{} v2:[]int64 v3:float32
 	printf "%v %.2f %g %5t|%-4s|%c %T\n" v3 v15 v17 v19 v20 v21 v22 @72
 }
 
-func "count" @24 { v1:{} v2:int v3:int
+func "count" @31 { v1:{} v2:int v3:int
 	v4:int = zero
 	v5:*int = var v4
 	loop {
@@ -1032,7 +1189,7 @@ func "count" @24 { v1:{} v2:int v3:int
 	}
 }
 
-func "exchange" #1 @28 { v1:{} v2:[]{int,int,int,$0,$0,$0,$0,$0,$0,$0,$0,$0,$0,uint64,bool,bool,bool} v3:[]$0
+func "exchange" #1 @35 { v1:{} v2:[]{int,int,int,$0,$0,$0,$0,$0,$0,$0,$0,$0,$0,uint64,bool,bool,bool} v3:[]$0
 	v4:int = call "weft/gpu:Item.GroupX" v1 @35
 	v5:int = call "weft/gpu:Item.GroupSizeX" v1 @41
 	v6:int = call "weft/gpu:Item.GroupSizeY" v1 @48
@@ -1151,27 +1308,27 @@ func "exchange" #1 @28 { v1:{} v2:[]{int,int,int,$0,$0,$0,$0,$0,$0,$0,$0,$0,$0,u
 	store v96 v95 @340
 }
 
-func "exchange1" #1 @25 { v1:{} v2:[]{int,int,int,$0,$0,$0,$0,$0,$0,$0,$0,$0,$0,uint64,bool,bool,bool} v3:[]$0
+func "exchange1" #1 @32 { v1:{} v2:[]{int,int,int,$0,$0,$0,$0,$0,$0,$0,$0,$0,$0,uint64,bool,bool,bool} v3:[]$0
 	call "exchange" :$0 v1 v2 v3 @30
 }
 
-func "exchange24" #1 @29 { v1:{} v2:[]{int,int,int,$0,$0,$0,$0,$0,$0,$0,$0,$0,$0,uint64,bool,bool,bool} v3:[]$0
+func "exchange24" #1 @36 { v1:{} v2:[]{int,int,int,$0,$0,$0,$0,$0,$0,$0,$0,$0,$0,uint64,bool,bool,bool} v3:[]$0
 	call "exchange" :$0 v1 v2 v3 @30
 }
 
-func "exchange48" #1 @30 { v1:{} v2:[]{int,int,int,$0,$0,$0,$0,$0,$0,$0,$0,$0,$0,uint64,bool,bool,bool} v3:[]$0
+func "exchange48" #1 @37 { v1:{} v2:[]{int,int,int,$0,$0,$0,$0,$0,$0,$0,$0,$0,$0,uint64,bool,bool,bool} v3:[]$0
 	call "exchange" :$0 v1 v2 v3 @30
 }
 
-func "exchange256" #1 @31 { v1:{} v2:[]{int,int,int,$0,$0,$0,$0,$0,$0,$0,$0,$0,$0,uint64,bool,bool,bool} v3:[]$0
+func "exchange256" #1 @38 { v1:{} v2:[]{int,int,int,$0,$0,$0,$0,$0,$0,$0,$0,$0,$0,uint64,bool,bool,bool} v3:[]$0
 	call "exchange" :$0 v1 v2 v3 @30
 }
 
-func "exchange6x6" #1 @32 { v1:{} v2:[]{int,int,int,$0,$0,$0,$0,$0,$0,$0,$0,$0,$0,uint64,bool,bool,bool} v3:[]$0
+func "exchange6x6" #1 @39 { v1:{} v2:[]{int,int,int,$0,$0,$0,$0,$0,$0,$0,$0,$0,$0,uint64,bool,bool,bool} v3:[]$0
 	call "exchange" :$0 v1 v2 v3 @30
 }
 
-func "reduceFloats" @33 { v1:{} v2:[]{int,float32,float32,float32} v3:[]float32
+func "reduceFloats" @40 { v1:{} v2:[]{int,float32,float32,float32} v3:[]float32
 	v4:int = call "weft/gpu:Item.X" v1 @27
 	v5:*float32 = index v3 v4 @23
 	v6:float32 = load v5 @29
@@ -1185,7 +1342,7 @@ func "reduceFloats" @33 { v1:{} v2:[]{int,float32,float32,float32} v3:[]float32
 	store v13 v12 @38
 }
 
-func "twoLevelSums" @35 { v1:{} v2:[]int32 v3:[]int32
+func "twoLevelSums" @42 { v1:{} v2:[]int32 v3:[]int32
 	v4:*[256]int32 = call "weft/gpu:Shared" :[256]int32 v1 @30
 	v5:*int32 = call "weft/gpu:Shared" :int32 v1 @40
 	v6:int = call "weft/gpu:Item.X" v1 @58
@@ -1265,7 +1422,7 @@ func "sync/atomic:Bool.Store" { v1:*{_{},uint32} v2:bool
 	call "sync/atomic:StoreUint32" v4 v3
 }
 
-func "byFunctions" :[8]uint64 #1 @43 { v1:*$0 v2:$0 v3:$0 v4:func v5:func v6:func v7:func v8:func v9:func v10:func
+func "byFunctions" :[8]uint64 #1 @50 { v1:*$0 v2:$0 v3:$0 v4:func v5:func v6:func v7:func v8:func v9:func v10:func
 	apply v5 v1 v2 @67
 	v11:$0 = apply v7 v1 v3 @82
 	v12:$0 = not v2
@@ -1311,7 +1468,7 @@ func "byFunctions" :[8]uint64 #1 @43 { v1:*$0 v2:$0 v3:$0 v4:func v5:func v6:fun
 	return v43 @155
 }
 
-func "byMethods" :[8]uint64 #2 @44 { v1:$1 v2:$0 v3:$0 v4:func v5:func v6:func v7:func v8:func v9:func v10:func
+func "byMethods" :[8]uint64 #2 @51 { v1:$1 v2:$0 v3:$0 v4:func v5:func v6:func v7:func v8:func v9:func v10:func
 	apply v9 v1 v2 @29
 	v11:$0 = apply v4 v1 v3 @44
 	v12:$0 = not v2
@@ -1670,7 +1827,7 @@ func "sync/atomic:Bool.Load" :bool { v1:*{_{},uint32}
 	return v6
 }
 
-func "words.exercise" :{[10][8]uint64,[3]bool} @42 { v1:*{int32,uint32,int64,uint64,uintptr,{_{},uint32},{_{},int32},{_{},_{},int64},{_{},uint32},{_{},_{},uint64},{_{},uintptr}} v2:int64 v3:int64
+func "words.exercise" :{[10][8]uint64,[3]bool} @49 { v1:*{int32,uint32,int64,uint64,uintptr,{_{},uint32},{_{},int32},{_{},_{},int64},{_{},uint32},{_{},_{},uint64},{_{},uintptr}} v2:int64 v3:int64
 	v4:*{_{},uint32} = field v1 #5 @18
 	v5:int64 = const "0"
 	v6:bool = lt v5 v2
@@ -2008,7 +2165,7 @@ func "words.exercise" :{[10][8]uint64,[3]bool} @42 { v1:*{int32,uint32,int64,uin
 	return v326 @27
 }
 
-func "syncInBuffer" @36 { v1:{} v2:[]{[10][8]uint64,[3]bool} v3:[][2]int64 v4:[]{int32,uint32,int64,uint64,uintptr,{_{},uint32},{_{},int32},{_{},_{},int64},{_{},uint32},{_{},_{},uint64},{_{},uintptr}}
+func "syncInBuffer" @43 { v1:{} v2:[]{[10][8]uint64,[3]bool} v3:[][2]int64 v4:[]{int32,uint32,int64,uint64,uintptr,{_{},uint32},{_{},int32},{_{},_{},int64},{_{},uint32},{_{},_{},uint64},{_{},uintptr}}
 	v5:int = call "weft/gpu:Item.X" v1 @33
 	v6:int = call "weft/gpu:Item.X" v1 @42
 	v7:int = call "weft/gpu:Item.X" v1 @53
@@ -2027,7 +2184,7 @@ func "syncInBuffer" @36 { v1:{} v2:[]{[10][8]uint64,[3]bool} v3:[][2]int64 v4:[]
 	store v19 v18 @35
 }
 
-func "syncInShared" @46 { v1:{} v2:[]{[10][8]uint64,[3]bool} v3:[][2]int64
+func "syncInShared" @53 { v1:{} v2:[]{[10][8]uint64,[3]bool} v3:[][2]int64
 	v4:int = call "weft/gpu:Item.X" v1 @28
 	v5:*[6]{int32,uint32,int64,uint64,uintptr,{_{},uint32},{_{},int32},{_{},_{},int64},{_{},uint32},{_{},_{},uint64},{_{},uintptr}} = call "weft/gpu:Shared" :[6]{int32,uint32,int64,uint64,uintptr,{_{},uint32},{_{},int32},{_{},_{},int64},{_{},uint32},{_{},_{},uint64},{_{},uintptr}} v1 @41
 	v6:int = call "weft/gpu:Item.LocalX" v1 @48
@@ -2047,7 +2204,7 @@ func "syncInShared" @46 { v1:{} v2:[]{[10][8]uint64,[3]bool} v3:[][2]int64
 	store v19 v18 @30
 }
 
-func "syncInLocal" @47 { v1:{} v2:[]{[10][8]uint64,[3]bool} v3:[][2]int64
+func "syncInLocal" @54 { v1:{} v2:[]{[10][8]uint64,[3]bool} v3:[][2]int64
 	v4:{int32,uint32,int64,uint64,uintptr,{_{},uint32},{_{},int32},{_{},_{},int64},{_{},uint32},{_{},_{},uint64},{_{},uintptr}} = zero
 	v5:*{int32,uint32,int64,uint64,uintptr,{_{},uint32},{_{},int32},{_{},_{},int64},{_{},uint32},{_{},_{},uint64},{_{},uintptr}} = var v4 @24
 	v6:int = call "weft/gpu:Item.X" v1 @32
@@ -2066,7 +2223,7 @@ func "syncInLocal" @47 { v1:{} v2:[]{[10][8]uint64,[3]bool} v3:[][2]int64
 	store v18 v17 @34
 }
 
-func "contendInOrder" @48 { v1:{} v2:[]uint64 v3:[]uint32
+func "contendInOrder" @55 { v1:{} v2:[]uint64 v3:[]uint32
 	v4:int = call "weft/gpu:Item.X" v1 @25
 	v5:int = const "0"
 	v6:*uint64 = index v2 v5 @34
@@ -2115,7 +2272,7 @@ func "contendInOrder" @48 { v1:{} v2:[]uint64 v3:[]uint32
 	}
 }
 
-func "sumUpTree" @49 { v1:{} v2:[]int64 v3:[]{_{},int32}
+func "sumUpTree" @56 { v1:{} v2:[]int64 v3:[]{_{},int32}
 	v4:int = call "weft/gpu:Item.GridSizeX" v1 @27
 	v5:int = call "weft/gpu:Item.X" v1 @33
 	v6:int = add v4 v5
@@ -2173,7 +2330,7 @@ func "sumUpTree" @49 { v1:{} v2:[]int64 v3:[]{_{},int32}
 	}
 }
 
-func "lastGroupSums" @50 { v1:{} v2:[]int64 v3:[]int64 v4:[]int32
+func "lastGroupSums" @57 { v1:{} v2:[]int64 v3:[]int64 v4:[]int32
 	v5:int = call "weft/gpu:Item.X" v1 @27
 	v6:int = call "weft/gpu:Item.X" v1 @36
 	v7:int64 = convert v6 @32
