@@ -50,6 +50,9 @@ func Reinterpret[U, T any](b Buffer[T]) (Buffer[U], error) {
 	return Buffer[U](u), err
 }
 
+// Overlap tells whether two buffers share a byte.
+func Overlap[T, U any](a Buffer[T], b Buffer[U]) bool { return core.Overlap(a.core(), b.core()) }
+
 func (b Buffer[T]) core() core.Buffer[T] { return core.Buffer[T](b) }
 
 // Len is the number of elements.

@@ -23,6 +23,20 @@ func TestAllocZeroesReusedMemory(t *testing.T) {
 	})
 }
 
+func TestOverlap(t *testing.T) {
+	testdev.Each(t, func(t *testing.T, dev *weft.Device) {
+		b := must(weft.Alloc[uint32](dev, 4))
+		bytes := must(weft.Reinterpret[byte](b))
+		got := []bool{
+			weft.Overlap(b, b), weft.Overlap(b.Slice(1, 2), bytes.Slice(7, 9)), weft.Overlap(b.Slice(1, 2), bytes.Slice(8, 9)),
+			weft.Overlap(b, b.Slice(2, 2)), weft.Overlap(b, must(weft.Alloc[uint32](dev, 4))), weft.Overlap(weft.Buffer[int]{}, weft.Buffer[int]{}),
+		}
+		if want := []bool{true, true, false, false, false, false}; !slices.Equal(got, want) {
+			t.Errorf("got %v, want %v", got, want)
+		}
+	})
+}
+
 func TestCopyActsAsGos(t *testing.T) {
 	testdev.Each(t, func(t *testing.T, dev *weft.Device) {
 		for _, n := range []int{11, 20<<20 + 3} {

@@ -137,6 +137,12 @@ func Reinterpret[U, T any](b Buffer[T]) (Buffer[U], error) {
 	return Buffer[U]{}, describe(fmt.Errorf("reinterpreting a buffer as %v: %w", to, err))
 }
 
+// Overlap tells whether a and b share a byte.
+func Overlap[T, U any](a Buffer[T], b Buffer[U]) bool {
+	s, t := a.span, b.span
+	return s.owner == t.owner && max(s.offset, t.offset) < min(s.offset+s.size, t.offset+t.size)
+}
+
 // Read copies b to dst.
 func (b Buffer[T]) Read(dst []T) error { return transferOf(toHost, b, dst).run() }
 
