@@ -1,6 +1,8 @@
 package main
 
 import (
+	"bytes"
+	"math"
 	"math/rand/v2"
 	"unsafe"
 
@@ -19,8 +21,8 @@ func randomFloats(n int) []float32 {
 
 // cast returns the memory of s as elements of another type.
 func cast[To, From any](s []From) []To {
-	bytes := uintptr(len(s)) * unsafe.Sizeof(s[0])
-	return unsafe.Slice((*To)(unsafe.Pointer(unsafe.SliceData(s))), bytes/unsafe.Sizeof(*new(To)))
+	size := uintptr(len(s)) * unsafe.Sizeof(s[0])
+	return unsafe.Slice((*To)(unsafe.Pointer(unsafe.SliceData(s))), size/unsafe.Sizeof(*new(To)))
 }
 
 // typed returns the device's copy of an array as the elements that it was made of.
@@ -31,3 +33,19 @@ func typed[T any](array weft.Buffer[byte]) weft.Buffer[T] {
 	}
 	return buffer
 }
+
+// randomWords returns n of them.
+func randomWords(n int) []uint32 {
+	random := rand.New(rand.NewPCG(rand.Uint64(), rand.Uint64()))
+	words := make([]uint32, n)
+	for i := range words {
+		words[i] = random.Uint32()
+	}
+	return words
+}
+
+// unwritten is an array for results. As floats, it is all NaN.
+func unwritten(size int) []byte { return bytes.Repeat([]byte{0xff}, size) }
+
+// sideOf is that of the largest square of at most n elements.
+func sideOf(n int) int { return int(math.Sqrt(float64(n))) }

@@ -2,6 +2,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"flag"
 	"fmt"
@@ -18,9 +19,13 @@ func main() {
 	peers := flag.String("peers", "", "the `directory` of the peers' programs; run.sh sets it")
 	backends := flag.String("backends", "cuda,vulkan", "the `list` of backends to time")
 	check := flag.Bool("check", false, "only check Weft's results, at a small size, on the default device")
+	size := flag.Int("size", 0, "time the rows at this many `elements`, not at their own sizes")
 	flag.Parse()
 
 	chosen, err := findRows(flag.Args())
+	for i := range chosen {
+		chosen[i].size = cmp.Or(*size, chosen[i].size)
+	}
 	switch {
 	case err != nil:
 	case *check:

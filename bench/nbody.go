@@ -64,11 +64,11 @@ func pullOfAll(self body, bodies []body, rsqrt func(float32) float32) (a vector)
 
 func nbodyProblem(launch func(weft.Range, weft.Buffer[vector], weft.Buffer[body]) weft.Op) func(int) problem {
 	return func(n int) problem {
+		n = (n + tileSize - 1) / tileSize * tileSize
 		bodies := cast[body](randomFloats(4 * n))
-		unwritten := slices.Repeat([]float32{gpu.NaN()}, 3*n)
 		return problem{
 			size:   n,
-			arrays: [][]byte{cast[byte](unwritten), cast[byte](bodies)},
+			arrays: [][]byte{unwritten(12 * n), cast[byte](bodies)},
 			prepare: func(dev *weft.Device, arrays []weft.Buffer[byte]) runner {
 				return repeat(dev, launch(weft.Grid(n), typed[vector](arrays[0]), typed[body](arrays[1])))
 			},

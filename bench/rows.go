@@ -102,7 +102,9 @@ func findRows(names []string) ([]row, error) {
 			if i < 0 {
 				return nil, fmt.Errorf("no row is called %q; the rows are %v", part, known)
 			}
-			found = append(found, rows[i])
+			if !slices.ContainsFunc(found, func(r row) bool { return r.name == part }) {
+				found = append(found, rows[i])
+			}
 		}
 	}
 	return found, nil

@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
 	"strconv"
 )
@@ -33,6 +34,18 @@ type summary struct {
 
 var summaries = []summary{
 	{"copy-box", []string{"copy-box-x", "copy-box-y", "copy-box-z", "copy-box-interior"}, worst},
+	{"kernels", plainKernels, geometricMean},
+	{"kernels-worst", plainKernels, worst},
+}
+
+var plainKernels = []string{"saxpy", "nbody", "stencil", "blur", "mandelbrot", "black-scholes", "histogram", "matmul", "spmv", "hash"}
+
+func geometricMean(results []result) result {
+	ratio := 1.0
+	for _, r := range results {
+		ratio *= math.Pow(r.ratio, 1/float64(len(results)))
+	}
+	return result{unit: "relative", ours: ratio, theirs: 1, ratio: ratio}
 }
 
 func worst(results []result) result {

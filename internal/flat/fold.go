@@ -197,11 +197,12 @@ func (b *Builder) foldConversion(op Op, to Type, x *Value) *Value {
 			return b.Const(to, 0)
 		}
 	case SToF, UToF:
-		if x.Op == ZExt {
+		switch {
+		case x.Op == ZExt:
 			return b.Convert(UToF, to, x.Args[0])
-		} else if op == SToF && x.Op == SExt {
+		case op == SToF && x.Op == SExt:
 			return b.Convert(SToF, to, x.Args[0])
-		} else if isConst && x.Max < 1<<24 {
+		case isConst && x.Max < 1<<24:
 			return b.Real(to, float64(x.Imm))
 		}
 	case FToF:

@@ -78,7 +78,7 @@ func (l *lowerer) sourceText(e ast.Expr) string {
 	var w strings.Builder
 	end := file.Offset(e.Pos())
 	for _, t := range l.decl.Tokens[l.decl.TokenAt(end) : l.decl.TokenAt(file.Offset(e.End())-1)+1] {
-		if t.Offset > end && !strings.Contains(")]}", t.Text) {
+		if t.Offset > end && !strings.Contains(")]}", t.Text) { //nolint:gocritic // The token is one of these.
 			w.WriteByte(' ')
 		}
 		w.WriteString(t.Text)

@@ -38,7 +38,7 @@ type Program struct {
 	family   *family
 }
 
-// Inspect, if set, sees all code that is emitted, and each variant for the CPU, and can
+// Inspect is nil, or sees all code that is emitted, and each variant for the CPU, and can
 // fail it. It also turns on the verifier between passes. Tests set it before they launch anything.
 var Inspect func(f *Func, target abi.Target, v Variant, code []byte) error
 

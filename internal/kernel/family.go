@@ -43,7 +43,7 @@ type Trial struct {
 	Skip  string // optional passes, between spaces
 }
 
-// Forced, if set, is how every launch is compiled, where the kernel can take its
+// Forced is nil, or how every launch is compiled, where the kernel can take its
 // shape. It is for tests, whose grids are too small to be given most shapes.
 var Forced atomic.Pointer[Trial]
 

@@ -46,12 +46,11 @@ const (
 )
 
 func (t *template) choose(in *abi.Launch, apart, onlyIfSuited bool) (*Program, error) {
-	inputs := t.analysis.Inputs(t.numbers[:0], in)
-	t.numbers = append(inputs, bit(apart)+2*bit(onlyIfSuited))
+	t.numbers = t.analysis.Inputs(append(t.numbers[:0], bit(apart)+2*bit(onlyIfSuited)), in)
 	key := unsafe.Slice((*byte)(unsafe.Pointer(&t.numbers[0])), 8*len(t.numbers))
 	c, ok := t.memo[string(key)]
 	if !ok {
-		if o := t.analysis.Run(inputs); o.Suits || !onlyIfSuited {
+		if o := t.analysis.Run(t.numbers[1:]); o.Suits || !onlyIfSuited {
 			program, err := t.serve(withApart(o.Answers, apart))
 			if err != nil {
 				return nil, err

@@ -18,19 +18,19 @@ func hideOperands(f *flat.Func) {
 		return
 	}
 	flat.Rewrite(f, func(r *flat.Rewriter, v *flat.Value) *flat.Value {
-		var seen, real []*flat.Value
+		var seen, plain []*flat.Value
 		for i, a := range v.Args {
 			if misleads(v, i) && !slices.Contains(seen, a) {
-				seen, real = append(seen, a), append(real, r.Get(a))
+				seen, plain = append(seen, a), append(plain, r.Get(a))
 			}
 		}
 		if seen == nil {
 			return nil
 		}
 		for i, a := range seen {
-			r.Set(a, hide(r.Builder, real[i]))
+			r.Set(a, hide(r.Builder, plain[i]))
 		}
-		defer r.SetAll(seen, real)
+		defer r.SetAll(seen, plain)
 		return r.Copy(v)
 	})
 }

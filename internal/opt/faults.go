@@ -216,7 +216,7 @@ func (m *masker) handle(site, beyond *flat.Value, values []*flat.Value) {
 	}
 	m.When(own, func() {
 		if m.limit != nil { // a loop that was cut short can cause any fault
-			site = m.Op(flat.Select, loopsStillRun(m.Builder), site, siteNumber(m.Builder, m.limit, m.Func.Where))
+			site = m.Op(flat.Select, loopsStillRun(m.Builder), site, siteNumber(m.Builder, m.limit, m.Where))
 		}
 		report(m.Builder, site, values, func(axis int) *flat.Value {
 			if axis == m.Shape.Axis {

@@ -170,6 +170,6 @@ func CheckGrid(p *abi.Program, size, start [3]int) (msg string, bad bool) {
 
 // failLaunch ends the kernel with a fault that is blamed on the grid's first item.
 func failLaunch(b *flat.Builder, site *abi.Site, values ...*flat.Value) {
-	report(b, siteNumber(b, site, b.Func.Where), values, func(axis int) *flat.Value { return b.Arg(flat.I64, abi.GridStart, axis) })
+	report(b, siteNumber(b, site, b.Where), values, func(axis int) *flat.Value { return b.Arg(flat.I64, abi.GridStart, axis) })
 	b.Exit(b.Body)
 }

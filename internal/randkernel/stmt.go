@@ -118,9 +118,9 @@ func (g *generator) update(p variable) {
 		g.emit("%s%s", p.name, oneOf(g, "++", "--"))
 	case t.kind == float:
 		g.emit("%s %s= %s", p.name, oneOf(g, "+", "-"), g.value(t))
-	case g.chance(8):
+	case g.chance(8): //nolint:gocritic // Each is a new draw.
 		g.emit("%s %s= %s", p.name, oneOf(g, "/", "%"), g.divisor(t, 1))
-	case g.chance(8):
+	case g.chance(8): //nolint:gocritic // Each is a new draw.
 		g.emit("%s %s= %s", p.name, oneOf(g, "<<", ">>"), g.shiftCount(t, 1))
 	default:
 		g.emit("%s %s= %s", p.name, oneOf(g, "+", "+", "-", "*", "^", "|", "&", "&^"), g.value(t))

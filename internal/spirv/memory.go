@@ -133,9 +133,10 @@ func (e *emitter) access(v *flat.Value) id {
 		e.code.add(spv.OpStore, append([]id{p.pointer, e.convert(v, args[0], typ, p.typ)}, p.operands...)...)
 		return 0
 	}
-	if t == flat.I64 {
+	switch t {
+	case flat.I64:
 		e.require(spv.CapabilityInt64Atomics, "")
-	} else if t == flat.F32 {
+	case flat.F32:
 		e.require(spv.CapabilityAtomicFloat32AddEXT, "SPV_EXT_shader_atomic_float_add")
 	}
 	scope, relaxed := e.word(p.scope), e.word(0)

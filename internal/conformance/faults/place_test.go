@@ -122,7 +122,7 @@ func guarded(it gpu.Item, out []bool, a []int32) {
 		out[i] = !out[i]
 	}
 	for j := i; j < 0; j++ {
-		out[i] = a[len(a)]/a[0] > 0
+		out[i] = a[len(a)]/a[0] > 0 //nolint:gocritic // It is meant to fault.
 	}
 }
 

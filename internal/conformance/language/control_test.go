@@ -131,7 +131,7 @@ func switches(a, b int) (r ints) {
 	case t.note(1), t.note(2):
 		r[0] = 1
 		fallthrough
-	default:
+	default: //nolint:gocritic // Go allows it anywhere.
 		r[1] = 2
 		if a == 2 {
 			break
@@ -246,19 +246,19 @@ func variablesStartAtZero(a, b int) (r ints) {
 
 //weft:func
 func assignmentOrder(a, b int) (r ints) {
-	i := a
+	i := a //nolint:ineffassign // It must have no effect in a kernel either.
 	i, r[i] = b, 10
 	r[i], i = 20, a
 	r[a], r[b] = r[a]+1, r[b]+2
 	r[0], r[i] = r[i], r[0]
 
 	x, y := 1, 2
-	p := &x
+	p := &x //nolint:ineffassign // It must have no effect in a kernel either.
 	p, *p = &y, 3
 	*p += 4
 
 	var first, second [2]int
-	s := first[:]
+	s := first[:] //nolint:ineffassign // It must have no effect in a kernel either.
 	s, s[a%2] = second[:], 5
 	s[1] += 6
 

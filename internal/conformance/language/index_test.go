@@ -15,7 +15,9 @@ func rowByRemainder(x int) [4]float32 {
 }
 
 //weft:kernel
-func rowsByRemainder(it gpu.Item, out [][4]float32, in []int) { out[it.X()] = rowByRemainder(in[it.X()]) }
+func rowsByRemainder(it gpu.Item, out [][4]float32, in []int) {
+	out[it.X()] = rowByRemainder(in[it.X()])
+}
 
 func TestIndexThatIsARemainder(t *testing.T) {
 	inputs := rig.Tabulate(100, func(i int) int { return i * i * i * 7919 })

@@ -21,8 +21,8 @@ func floatOps[F gpu.Float](in [3]F, put func(string, F)) {
 	put("min", min(x, y))
 	put("max", max(x, y))
 	put("min of three", min(x, y, z))
-	put("F(x*y) + z", F(x*y)+z)
-	put("z - F(x*y)", z-F(x*y))
+	put("F(x*y) + z", F(x*y)+z) //nolint:unconvert // The conversion forbids fusing.
+	put("z - F(x*y)", z-F(x*y)) //nolint:unconvert // The conversion forbids fusing.
 	put("(x + y) - y", (x+y)-y)
 	put("-(x - y)", -(x - y))
 	comparisons(x, y, put)
@@ -36,7 +36,7 @@ func floats[F gpu.Float](it gpu.Item, out []F, in [][3]F) {
 
 // identical tells zeros apart, but not NaNs.
 func identical[F gpu.Float](got, want F) bool {
-	return got != got && want != want || got == want && math.Signbit(float64(got)) == math.Signbit(float64(want))
+	return got != got && want != want || got == want && math.Signbit(float64(got)) == math.Signbit(float64(want)) //nolint:gocritic // It is true of NaN.
 }
 
 func specials[F gpu.Float]() []F {
@@ -112,7 +112,7 @@ func TestMultiplyAdd(t *testing.T) {
 func testMultiplyAdd[F gpu.Float](t *testing.T, dev *weft.Device, launchFused rig.Launcher[F, [3]F], fma func(x, y, z F) F) {
 	allowed := func(v [3]F, put func(string, F)) {
 		put("fused", fma(v[0], v[1], v[2]))
-		put("rounded twice", F(v[0]*v[1])+v[2])
+		put("rounded twice", F(v[0]*v[1])+v[2]) //nolint:unconvert // The conversion forbids fusing.
 		put("product", v[0]*v[1])
 	}
 	inputs := promised(t, dev, allowed, floatTriples[F]())
@@ -170,7 +170,7 @@ func testFloatConversions[F gpu.Float](t *testing.T, dev *weft.Device) {
 		inputs = append(inputs, F(x), F(x+0.5), F(x-0.75), F(x*1.5), F(x*(1-0x1p-24)), F(x*(2-0x1p-52)), F(x*(1+0x1p-24)), F(x*0x1p-150))
 	}
 	flushes := !keepsSubnormals[F](t, dev) || !keepsSubnormals[float32](t, dev)
-	inputs = slices.DeleteFunc(inputs, func(x F) bool { return x != x || flushes && (tiny(x) || tiny(float32(x))) })
+	inputs = slices.DeleteFunc(inputs, func(x F) bool { return x != x || flushes && (tiny(x) || tiny(float32(x))) }) //nolint:gocritic // It is true of NaN.
 	checkFamily(t, dev, convertFloatsOp[F], floatConversions[F], inputs, equal)
 }
 
@@ -179,8 +179,8 @@ func literalFloats(x float32, put func(string, float32)) {
 	put("x + 0", x+0)
 	put("0 - x", 0-x)
 	put("x * 0", x*0)
-	put("x - x", x-x) //nolint:staticcheck // It is NaN for infinities.
-	put("x / x", x/x) //nolint:staticcheck,gocritic // It is NaN for zeros.
+	put("x - x", x-x) // It is NaN for infinities.
+	put("x / x", x/x) //nolint:gocritic // It is NaN for zeros.
 	put("x / 3", x/3)
 	put("1 / x", 1/x)
 	put("x + 1e8 - 1e8", x+1e8-1e8)

@@ -41,7 +41,7 @@ func hashIntegers[T gpu.Integer](into *uint64, x, y T) {
 
 func hashFloats[F gpu.Float](into *uint64, x, y F) {
 	floatOps([3]F{x, y, y}, func(_ string, v F) {
-		if v != v {
+		if v != v { //nolint:gocritic // It is true of NaN.
 			v = 12345 // NaNs may differ in sign and payload
 		}
 		mix(into, math.Float64bits(float64(v)))
