@@ -18,6 +18,10 @@ func (p *Program) Pieces(grid Box, maxGroups [3]int) iter.Seq[Piece] {
 	return func(yield func(Piece) bool) {
 		var step [3]int
 		tile := [3]int{p.Covers(0), p.Covers(1), p.Covers(2)}
+		if whole, ok := onePiece(&grid, &tile, &maxGroups); ok {
+			yield(whole)
+			return
+		}
 		for axis, g := range tile {
 			if grid.Max[axis] <= grid.Min[axis] {
 				return
@@ -41,6 +45,19 @@ func (p *Program) Pieces(grid Box, maxGroups [3]int) iter.Seq[Piece] {
 			}
 		}
 	}
+}
+
+// onePiece spares a small grid the slow divisions.
+func onePiece(grid *Box, tile, maxGroups *[3]int) (whole Piece, ok bool) {
+	const small = 1 << 20 // rows of this many groups have under 2^31 threads
+	for axis, g := range tile {
+		size := grid.Max[axis] - grid.Min[axis]
+		if size <= 0 || size > min(small, maxGroups[axis]*g) {
+			return whole, false
+		}
+		whole.Start[axis], whole.Size[axis], whole.Groups[axis] = grid.Min[axis], size, int(uint32(size+g-1)/uint32(g))
+	}
+	return whole, true
 }
 
 func advance(at *[3]int, by [3]int, grid Box) bool {

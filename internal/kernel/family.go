@@ -25,7 +25,8 @@ type family struct {
 	general   *flat.Func
 	coarse    []flat.Shape
 	small     flat.Shape
-	templates map[form]*template // nil for a shape that the kernel cannot take
+	forms     []form
+	templates []*template // for each form; nil for a shape that the kernel cannot take
 }
 
 // buffer is a parameter whose memory the kernel touches.
@@ -49,7 +50,7 @@ var Forced atomic.Pointer[Trial]
 
 func newFamily(head *Program, v Variant, f *flat.Func) *family {
 	v.Types, v.Funcs, v.Consts = slices.Clone(v.Types), slices.Clone(v.Funcs), slices.Clone(v.Consts)
-	m := &family{head: head, variant: v, meaning: f, templates: map[form]*template{}}
+	m := &family{head: head, variant: v, meaning: f}
 	f.Body.Walk(func(v *flat.Value) {
 		if v.Op.Accesses() && v.Root.Space == flat.Buffer {
 			if b := (buffer{v.Root.Param, v.Root.Type.Size}); !slices.Contains(m.buffers, b) {
@@ -159,21 +160,20 @@ func (m *family) job(from *flat.Func, skip string) *opt.Job {
 }
 
 func (m *family) template(f form) (*template, error) {
-	if t, ok := m.templates[f]; ok {
-		return t, nil
+	if i := slices.Index(m.forms, f); i >= 0 {
+		return m.templates[i], nil
 	}
 	job, first := m.job(m.meaning, f.Skip), opt.General
 	if m.general != nil && f.Skip == "" {
 		job, first = m.job(m.general, ""), opt.Shaped
 	}
 	job.Shape, job.Chains = f.Shape, f.chains
-	switch err := job.Run(first, opt.Shaped); {
-	case errors.Is(err, opt.ErrShape):
-		m.templates[f] = nil
-	case err != nil:
+	var t *template
+	if err := job.Run(first, opt.Shaped); err == nil {
+		t = &template{family: m, shaped: job.Func, skip: f.Skip, analysis: ranges.Compile(job.Func)}
+	} else if !errors.Is(err, opt.ErrShape) {
 		return nil, err
-	default:
-		m.templates[f] = &template{family: m, shaped: job.Func, skip: f.Skip, analysis: ranges.Compile(job.Func)}
 	}
-	return m.templates[f], nil
+	m.forms, m.templates = append(m.forms, f), append(m.templates, t)
+	return t, nil
 }

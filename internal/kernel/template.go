@@ -23,6 +23,8 @@ type template struct {
 
 	made    []made
 	memo    map[string]choice // by inputs
+	last    choice
+	lastKey []byte
 	numbers []int64
 }
 
@@ -48,6 +50,10 @@ const (
 func (t *template) choose(in *abi.Launch, apart, onlyIfSuited bool) (*Program, error) {
 	t.numbers = t.analysis.Inputs(append(t.numbers[:0], bit(apart)+2*bit(onlyIfSuited)), in)
 	key := unsafe.Slice((*byte)(unsafe.Pointer(&t.numbers[0])), 8*len(t.numbers))
+	if string(key) == string(t.lastKey) {
+		in.Derived = t.last.derived
+		return t.last.program, nil
+	}
 	c, ok := t.memo[string(key)]
 	if !ok {
 		if o := t.analysis.Run(t.numbers[1:]); o.Suits || !onlyIfSuited {
@@ -62,7 +68,7 @@ func (t *template) choose(in *abi.Launch, apart, onlyIfSuited bool) (*Program, e
 		}
 		t.memo[string(key)] = c
 	}
-	in.Derived = c.derived
+	in.Derived, t.last, t.lastKey = c.derived, c, append(t.lastKey[:0], key...)
 	return c.program, nil
 }
 

@@ -90,6 +90,56 @@ func weftTestRun_longLoopsBeforeBarrier(row *bind.Row) {
 	}
 }
 
+// timesThreeOp runs timesThree once for each position in grid.
+func timesThreeOp(grid weft.Range, x weft.Buffer[uint32], k uint32) weft.Op {
+	return weftTestModule.Launch("timesThree", weftTestRun_timesThree, grid, bind.Slice(x), bind.Value(k))
+}
+
+func weftTestRun_timesThree(row *bind.Row) {
+	arg0 := bind.SliceArg[uint32](row, 0)
+	arg1 := bind.ValueArg[uint32](row, 1)
+	for x, end := row.Span(); x < end; x++ {
+		timesThree(row.Item(x), arg0, arg1)
+	}
+}
+
+// throughSharedOp runs throughShared once for each position in grid.
+func throughSharedOp(grid weft.Range, x weft.Buffer[uint32], k uint32) weft.Op {
+	return weftTestModule.Launch("throughShared", weftTestRun_throughShared, grid, bind.Slice(x), bind.Value(k))
+}
+
+func weftTestRun_throughShared(row *bind.Row) {
+	arg0 := bind.SliceArg[uint32](row, 0)
+	arg1 := bind.ValueArg[uint32](row, 1)
+	for x, end := row.Span(); x < end; x++ {
+		throughShared(row.Item(x), arg0, arg1)
+	}
+}
+
+// throughLocalOp runs throughLocal once for each position in grid.
+func throughLocalOp(grid weft.Range, x weft.Buffer[uint32], k uint32) weft.Op {
+	return weftTestModule.Launch("throughLocal", weftTestRun_throughLocal, grid, bind.Slice(x), bind.Value(k))
+}
+
+func weftTestRun_throughLocal(row *bind.Row) {
+	arg0 := bind.SliceArg[uint32](row, 0)
+	arg1 := bind.ValueArg[uint32](row, 1)
+	for x, end := row.Span(); x < end; x++ {
+		throughLocal(row.Item(x), arg0, arg1)
+	}
+}
+
+// idleOp runs idle once for each position in grid.
+func idleOp(grid weft.Range) weft.Op {
+	return weftTestModule.Launch("idle", weftTestRun_idle, grid)
+}
+
+func weftTestRun_idle(row *bind.Row) {
+	for x, end := row.Span(); x < end; x++ {
+		idle(row.Item(x))
+	}
+}
+
 // pokeOp runs poke once for each position in grid.
 func pokeOp(grid weft.Range, bytes weft.Buffer[uint8], at int, v uint8) weft.Op {
 	return weftTestModule.Launch("poke", weftTestRun_poke, grid, bind.Slice(bytes), bind.Value(at), bind.Value(v))
@@ -150,6 +200,7 @@ var weftTestModule = bind.NewModule(1, weftTestIR, weftTestSource)
 //
 //go:embed "count_test.go"
 //go:embed "loop_test.go"
+//go:embed "mixture_test.go"
 //go:embed "size_test.go"
 var weftTestSource embed.FS
 
@@ -164,6 +215,11 @@ decl "" "loop_test.go" "longLoops" hash=8048a320a9454ce6
 decl "" "loop_test.go" "import \"github.com/weft-gpu/weft/gpu\"" hash=07ee87c637130827
 decl "" "loop_test.go" "churn" hash=a3354e7aa4a89e4a
 decl "" "loop_test.go" "longLoopsBeforeBarrier" hash=b66991bbfc387f11
+decl "" "mixture_test.go" "timesThree" hash=cb7b269df29931b7
+decl "" "mixture_test.go" "import \"github.com/weft-gpu/weft/gpu\"" hash=07ee87c637130827
+decl "" "mixture_test.go" "throughShared" hash=99ea942267816e47
+decl "" "mixture_test.go" "throughLocal" hash=575a479c7b20dc13
+decl "" "mixture_test.go" "idle" hash=c89a89dca06d3bf3
 decl "" "size_test.go" "poke" hash=07f697e626f44f81
 decl "" "size_test.go" "import \"github.com/weft-gpu/weft/gpu\"" hash=07ee87c637130827
 decl "" "size_test.go" "storeLast" hash=4fc3eec7a2f71eb1
@@ -176,10 +232,14 @@ kernel "describe" uses=2,5 params=out,s
 kernel "carry" uses=2,6 params=to,from group=1,1,1
 kernel "longLoops" uses=7,8,9 params=out,outer,inner
 kernel "longLoopsBeforeBarrier" uses=8,9,10 params=out,outer,inner group=16,1,1
-kernel "poke" uses=11,12 params=bytes,at,v
-kernel "storeLast" uses=12,13 params=out,last
-kernel "fillCells" uses=12,14,15 params=m,n group=16,16,1
-kernel "transpose" uses=12,16 params=out,in,n group=16,16,1
+kernel "timesThree" uses=11,12 params=x,k
+kernel "throughShared" uses=12,13 params=x,k group=32,1,1
+kernel "throughLocal" uses=12,14 params=x,k group=64,1,1
+kernel "idle" uses=12,15 params=
+kernel "poke" uses=16,17 params=bytes,at,v
+kernel "storeLast" uses=17,18 params=out,last
+kernel "fillCells" uses=17,19,20 params=m,n group=16,16,1
+kernel "transpose" uses=17,21 params=out,in,n group=16,16,1
 
 func "addUp" @1 { v1:{} v2:[]int32 v3:[]int32
 	v4:int = call "weft/gpu:Item.X" v1 @32
@@ -344,12 +404,79 @@ func "longLoopsBeforeBarrier" @10 { v1:{} v2:[]uint32 v3:int v4:int
 	store v15 v14 @64
 }
 
-func "poke" @11 { v1:{} v2:[]uint8 v3:int v4:uint8
+func "timesThree" @11 { v1:{} v2:[]uint32 v3:uint32
+	v4:int = call "weft/gpu:Item.X" v1 @23
+	v5:int = call "weft/gpu:Item.X" v1 @34
+	v6:uint32 = const "3"
+	v7:*uint32 = index v2 v5 @30
+	v8:uint32 = load v7 @36
+	v9:uint32 = mul v6 v8
+	v10:uint32 = add v9 v3
+	v11:*uint32 = index v2 v4 @19
+	store v11 v10 @25
+}
+
+func "throughShared" @13 { v1:{} v2:[]uint32 v3:uint32
+	v4:*[4096]uint32 = call "weft/gpu:Shared" :[4096]uint32 v1 @29
+	v5:int = call "weft/gpu:Item.LocalX" v1 @38
+	v6:int = call "weft/gpu:Item.X" v1 @49
+	v7:int = const "128"
+	v8:int = mul v5 v7
+	v9:*uint32 = index v2 v6 @45
+	v10:uint32 = load v9 @51
+	v11:*uint32 = index v4 v8 @34
+	store v11 v10 @42
+	call "weft/gpu:Item.Barrier" v1 @56
+	v12:int = call "weft/gpu:Item.X" v1 @64
+	v13:int = call "weft/gpu:Item.LocalX" v1 @75
+	v14:uint32 = const "3"
+	v15:int = const "128"
+	v16:int = mul v13 v15
+	v17:*uint32 = index v4 v16 @71
+	v18:uint32 = load v17 @79
+	v19:uint32 = mul v14 v18
+	v20:uint32 = add v19 v3
+	v21:*uint32 = index v2 v12 @60
+	store v21 v20 @66
+}
+
+func "throughLocal" @14 { v1:{} v2:[]uint32 v3:uint32
+	v4:[1024]uint32 = zero
+	v5:*[1024]uint32 = var v4 @19
+	v6:int = call "weft/gpu:Item.X" v1 @37
+	v7:uint32 = const "1024"
+	v8:uint32 = rem v3 v7 @28
+	v9:*uint32 = index v2 v6 @33
+	v10:uint32 = load v9 @39
+	v11:*uint32 = index v5 v8 @26
+	store v11 v10 @30
+	v12:int = call "weft/gpu:Item.X" v1 @46
+	v13:int = call "weft/gpu:Item.X" v1 @64
+	v14:uint32 = const "3"
+	v15:uint32 = const "1024"
+	v16:*uint32 = index v2 v13 @60
+	v17:uint32 = load v16 @66
+	v18:uint32 = mul v15 v17
+	v19:uint32 = add v3 v18
+	v20:uint32 = const "1024"
+	v21:uint32 = rem v19 v20 @68
+	v22:*uint32 = index v5 v21 @53
+	v23:uint32 = load v22 @70
+	v24:uint32 = mul v14 v23
+	v25:uint32 = add v24 v3
+	v26:*uint32 = index v2 v12 @42
+	store v26 v25 @48
+}
+
+func "idle" @15 { v1:{}
+}
+
+func "poke" @16 { v1:{} v2:[]uint8 v3:int v4:uint8
 	v5:*uint8 = index v2 v3 @22
 	store v5 v4 @24
 }
 
-func "storeLast" @13 { v1:{} v2:[]int v3:int
+func "storeLast" @18 { v1:{} v2:[]int v3:int
 	v4:int = call "weft/gpu:Item.X" v1 @22
 	v5:bool = le v3 v4
 	if v5 @19 {
@@ -360,7 +487,7 @@ func "storeLast" @13 { v1:{} v2:[]int v3:int
 	}
 }
 
-func "cell" :float32 @15 { v1:int v2:int
+func "cell" :float32 @20 { v1:int v2:int
 	v3:int = const "4096"
 	v4:int = rem v1 v3 @15
 	v5:int = const "4096"
@@ -372,7 +499,7 @@ func "cell" :float32 @15 { v1:int v2:int
 	return v10 @11
 }
 
-func "fillCells" @14 { v1:{} v2:[]float32 v3:int
+func "fillCells" @19 { v1:{} v2:[]float32 v3:int
 	v4:int = call "weft/gpu:Item.Y" v1 @23
 	v5:int = call "weft/gpu:Item.X" v1 @31
 	v6:int = call "weft/gpu:Item.X" v1 @40
@@ -384,7 +511,7 @@ func "fillCells" @14 { v1:{} v2:[]float32 v3:int
 	store v11 v8 @33
 }
 
-func "transpose" @16 { v1:{} v2:[]float32 v3:[]float32 v4:int
+func "transpose" @21 { v1:{} v2:[]float32 v3:[]float32 v4:int
 	v5:int = call "weft/gpu:Item.Y" v1 @25
 	v6:int = call "weft/gpu:Item.X" v1 @33
 	v7:int = call "weft/gpu:Item.X" v1 @42

@@ -17,6 +17,9 @@ type fence struct {
 
 	stamps []uintptr // events that keep time: one before the commands and one after each
 	ends   []time.Duration
+
+	chains     []*chain
+	chainsUsed int
 }
 
 // newFence also tells whether no other is in flight.
@@ -36,7 +39,7 @@ func (q *queue) newFence() (f *fence, alone bool, err error) {
 }
 
 func (q *queue) recycle(f *fence) {
-	f.passed, f.flagged, f.ends = false, time.Time{}, nil
+	f.passed, f.flagged, f.ends, f.chainsUsed = false, time.Time{}, nil, 0
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	q.unrecorded.CompareAndSwap(f, nil)
@@ -59,6 +62,10 @@ func (f *fence) record(c *caller) error {
 }
 
 func (f *fence) destroy() {
+	for _, c := range f.chains {
+		f.queue.device.destroy(cuGraphExecDestroy, c.executable)
+		f.queue.device.destroy(cuGraphDestroy, c.handle)
+	}
 	for _, event := range append(f.stamps, f.event) {
 		f.queue.device.destroy(cuEventDestroy, event)
 	}

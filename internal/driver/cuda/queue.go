@@ -19,6 +19,8 @@ type queue struct {
 	caller caller
 	params params
 	flag   flag
+	// unchained means that the driver has refused a chain.
+	unchained bool
 
 	mu   sync.Mutex
 	idle []*fence
@@ -60,7 +62,14 @@ func (q *queue) Submit(commands []driver.Command, ends []time.Duration) (driver.
 		f.ends = ends
 		err = f.stamp(0)
 		for i := 0; i < len(commands) && err == nil; i++ {
-			if err = q.enqueue(&commands[i]); err == nil {
+			chained := false
+			if ends == nil && !q.unchained && chainable(commands[i:]) {
+				chained, err = q.enqueueChain(f, commands[i:])
+				q.unchained = !chained
+			}
+			if chained {
+				i += chainLength - 1
+			} else if err = q.enqueue(&commands[i]); err == nil {
 				err = f.stamp(i + 1)
 			}
 		}

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"runtime"
 	"sync"
+	"sync/atomic"
 
 	"github.com/weft-gpu/weft/internal/driver"
 	"github.com/weft-gpu/weft/internal/driver/vulkan/vk"
@@ -11,9 +12,9 @@ import (
 
 const (
 	// sectionCommands is how many commands make it worth waking another core.
-	sectionCommands = 200
+	sectionCommands = 100
 	// maxSections bounds the cores that one Record uses.
-	maxSections = 4
+	maxSections = 8
 )
 
 // recording is command buffers that are submitted one after another, so that
@@ -43,24 +44,24 @@ func (d *device) Record(commands []driver.Command) (driver.Recording, error) {
 		r.sections = append(r.sections, s)
 	}
 
-	var running sync.WaitGroup
 	var state hazards
 	var forHost stages
+	share := func(i int) []driver.Command { return commands[i*len(commands)/count : (i+1)*len(commands)/count] }
 	for i, s := range r.sections {
-		share := commands[i*len(commands)/count : (i+1)*len(commands)/count]
 		s.encoder.hazards = state
-		for j := range share {
-			c := &share[j]
+		for j, own := 0, share(i); j < len(own); j++ {
+			c := &own[j]
 			state.before(stagesOf(c), c.Barrier)
 			r.stages, forHost = r.stages|stagesOf(c), forHost|hostVisibleStages(c)
 		}
-		if i < count-1 {
-			running.Go(func() { s.err = s.record(share, 0) })
-		} else {
-			s.err = s.record(share, forHost)
-		}
 	}
-	running.Wait()
+	sideBySide(count, func(i int) {
+		if s := r.sections[i]; i < count-1 {
+			s.err = s.record(share(i), 0)
+		} else {
+			s.err = s.record(share(i), forHost)
+		}
+	})
 
 	var err error
 	for _, s := range r.sections {
@@ -71,6 +72,24 @@ func (d *device) Record(commands []driver.Command) (driver.Recording, error) {
 		return nil, d.orLoss(err)
 	}
 	return r, nil
+}
+
+// sideBySide does n short jobs. Waking a core can take as long as one of them, so the
+// caller takes those that nobody has begun, and polls for the rest.
+func sideBySide(n int, job func(int)) {
+	var begun, ended atomic.Int32
+	work := func() {
+		for i := int(begun.Add(1)); i <= n; i = int(begun.Add(1)) {
+			job(i - 1)
+			ended.Add(1)
+		}
+	}
+	for range n - 1 {
+		go work()
+	}
+	for work(); int(ended.Load()) < n; {
+		runtime.Gosched()
+	}
 }
 
 func (s *section) record(commands []driver.Command, forHost stages) error {
