@@ -56,3 +56,10 @@ func say(it gpu.Item, y []int32, k int32) {
 
 //weft:kernel
 func lookUp(it gpu.Item, y []int32, table [100]int32) { y[it.X()] += table[it.X()] }
+
+// push faults if it runs twice on the same count.
+//
+//weft:kernel const=by
+func push(it gpu.Item, list, count []int32, by int32) {
+	list[atomic.AddInt32(&count[0], 1)-1] = by * int32(it.X())
+}

@@ -137,11 +137,39 @@ func weftTestRun_lookUp(row *bind.Row) {
 	}
 }
 
+// pushOp runs push once for each position in grid.
+func pushOp(grid weft.Range, list weft.Buffer[int32], count weft.Buffer[int32], by int32) weft.Op {
+	return weftTestModule.Launch("push", weftTestRun_push, grid, bind.Slice(list), bind.Slice(count), bind.Value(by))
+}
+
+func weftTestRun_push(row *bind.Row) {
+	arg0 := bind.SliceArg[int32](row, 0)
+	arg1 := bind.SliceArg[int32](row, 1)
+	arg2 := bind.ValueArg[int32](row, 2)
+	for x, end := row.Span(); x < end; x++ {
+		push(row.Item(x), arg0, arg1, arg2)
+	}
+}
+
+// doubleOp runs double once for each position in grid.
+func doubleOp(grid weft.Range, x weft.Buffer[float32], each int) weft.Op {
+	return weftTestModule.Launch("double", weftTestRun_double, grid, bind.Slice(x), bind.Value(each))
+}
+
+func weftTestRun_double(row *bind.Row) {
+	arg0 := bind.SliceArg[float32](row, 0)
+	arg1 := bind.ValueArg[int](row, 1)
+	for x, end := row.Span(); x < end; x++ {
+		double(row.Item(x), arg0, arg1)
+	}
+}
+
 var weftTestModule = bind.NewModule(1, weftTestIR, weftTestSource)
 
 // A kernel refuses to run if its source no longer matches its IR.
 //
 //go:embed "kernels_test.go"
+//go:embed "tune_example_test.go"
 var weftTestSource embed.FS
 
 const weftTestIR = `
@@ -157,6 +185,9 @@ decl "" "kernels_test.go" "forgetBarrier" hash=5cd95f8e9b245a8f
 decl "" "kernels_test.go" "collide" hash=ab2664bdde1cd7cc
 decl "" "kernels_test.go" "say" hash=18ffffb0073bf4bc
 decl "" "kernels_test.go" "lookUp" hash=905d21cf64cf11cf
+decl "" "kernels_test.go" "push" hash=4301f815309e8ff9
+decl "" "tune_example_test.go" "double" hash=660c9a8e5cd10efc
+decl "" "tune_example_test.go" "import \"github.com/weft-gpu/weft/gpu\"" hash=07ee87c637130827
 kernel "add" uses=1,2 params=y,k
 kernel "addVar" uses=2,3 params=y,k
 kernel "mix" uses=2,4 params=dst,src,k
@@ -167,6 +198,8 @@ kernel "forgetBarrier" uses=2,9 params=out group=64,1,1
 kernel "collide" uses=2,10 params=out
 kernel "say" uses=2,11 params=y,k
 kernel "lookUp" uses=2,12 params=y,table
+kernel "push" uses=2,8,13 params=list,count,by const=by
+kernel "double" uses=14,15 params=x,each const=each
 
 func "add" @1 { v1:{} v2:[]int32 v3:int32
 	v4:int = call "weft/gpu:Item.X" v1 @23
@@ -285,5 +318,46 @@ func "lookUp" @12 { v1:{} v2:[]int32 v3:[100]int32
 	v8:int32 = index v3 v5 @31
 	v9:int32 = add v7 v8
 	store v6 v9 @29
+}
+
+func "push" @13 { v1:{} v2:[]int32 v3:[]int32 v4:int32
+	v5:int = const "0"
+	v6:*int32 = index v3 v5 @28
+	v7:int32 = const "1"
+	v8:int32 = call "sync/atomic:AddInt32" v6 v7 @25
+	v9:int = call "weft/gpu:Item.X" v1 @45
+	v10:int32 = const "1"
+	v11:int32 = sub v8 v10
+	v12:int32 = convert v9 @41
+	v13:int32 = mul v4 v12
+	v14:*int32 = index v2 v11 @21
+	store v14 v13 @36
+}
+
+func "double" @14 { v1:{} v2:[]float32 v3:int
+	v4:int = zero
+	v5:*int = var v4
+	loop {
+		v6:int = load v5
+		v7:bool = lt v6 v3
+		if v7 @22 {
+		} {
+			break
+		}
+		block {
+			v8:int = call "weft/gpu:Item.GridSizeX" v1 @31
+			v9:int = call "weft/gpu:Item.X" v1 @37
+			v10:int = mul v6 v8
+			v11:int = add v10 v9
+			v12:*float32 = index v2 v11 @25
+			v13:float32 = load v12 @40
+			v14:float32 = const "2"
+			v15:float32 = mul v13 v14
+			store v12 v15 @40
+		}
+		v16:int = const "1"
+		v17:int = add v6 v16
+		store v5 v17
+	}
 }
 `

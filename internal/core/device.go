@@ -52,6 +52,7 @@ type Device struct {
 
 	memory      *pool
 	programs    programCache
+	tuned       sync.Map // the choices of Tune, by their keys on disk
 	foreign     foreignState
 	statuses    statusPool
 	submissions submissionPool
