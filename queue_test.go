@@ -114,7 +114,8 @@ func TestOnlyConflictsGetBarriers(t *testing.T) {
 		dev, spy := wefttest.Open(t, like)
 		all, grid := must(weft.Alloc[int32](dev, 12)), weft.Grid(4)
 		a, b, c := all.Slice(0, 4), all.Slice(4, 8), all.Slice(8, 12)
-		ops := []weft.Op{mixOp(grid, a, c, 1), addOp(grid, a, 1), mixOp(grid, b, c, 1), addOp(grid, b, 1)}
+		unfusible := weft.Grid(3)
+		ops := []weft.Op{mixOp(grid, a, c, 1), addOp(unfusible, a, 1), mixOp(grid, b, c, 1), addOp(unfusible, b, 1)}
 		check(t, dev.Run(ops...))
 		spy.Reset()
 		check(t, dev.Run(ops[0], ops[2], ops[1], ops[3]))

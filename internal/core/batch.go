@@ -59,7 +59,7 @@ func (d *Device) Record(ops []Op) (handle *Batch, err error) {
 		if err := b.record(ops); err != nil {
 			return err
 		}
-		handle = &Batch{batch: b, ops: slices.Clone(ops), owners: b.plan.takeOwners(), size: len(b.plan.nodes)}
+		handle = &Batch{batch: b, ops: slices.Clone(ops), owners: b.plan.takeOwners(), size: len(b.plan.nodes) + b.plan.fusedAway}
 		handle.cleanup = runtime.AddCleanup(handle, (*batch).lockAndFree, b)
 		return nil
 	})
@@ -74,7 +74,6 @@ func (b *batch) record(ops []Op) error {
 	if err := s.runSetup(); err != nil {
 		return err
 	}
-	// Here s.launches is whole and resolved, and nothing is encoded yet.
 	for rest := s.nodes; len(rest) > 0; {
 		if rest[0].host != nil {
 			b.parts, rest = append(b.parts, batchPart{host: &rest[0]}), rest[1:]
@@ -176,7 +175,7 @@ func (h *Batch) plan(s *submission) error {
 	return first
 }
 
-// Len is the number of nodes.
+// Len is the number of nodes before any were fused.
 func (h *Batch) Len() int {
 	if h == nil {
 		return 0

@@ -47,6 +47,9 @@ type launch struct {
 	compiled *kernel.Program // what all of the slot's programs share
 	program  *program
 	derived  []uint32 // for abi.Launch
+
+	windows []kernel.Window // if it can be fused
+	cost    int
 }
 
 // planner holds one launch's working state. Its fields are set one by one, which is
@@ -69,7 +72,10 @@ func (step *launchStep) plan(s *submission) error {
 		if s.postpone(&l) {
 			return nil
 		}
-		err = s.build(&l)
+		err = s.settle(&l)
+	}
+	if err == nil && !l.empty {
+		err = s.specialise(&l)
 	}
 	if err != nil {
 		step.spoil(s, l.compiled)
@@ -82,15 +88,13 @@ func (step *launchStep) plan(s *submission) error {
 	return nil
 }
 
-// build finds a resolved launch's program. Of s it uses only the device, the purpose and the planner.
-func (s *submission) build(l *launch) error {
+// settle chooses and checks a resolved launch's variant. Like specialise, it uses of s only
+// the device, the purpose and the planner.
+func (s *submission) settle(l *launch) error {
 	if err := s.choose(l); err != nil || l.empty {
 		return err
 	}
-	if err := l.check(); err != nil {
-		return err
-	}
-	return s.specialise(l)
+	return l.check()
 }
 
 // spoil takes every buffer to be written, if there is no program to tell.

@@ -22,10 +22,9 @@ func (d *Device) Prepare(ops []Op) error {
 // postponed is a launch that has its node, but no code yet.
 type postponed struct {
 	node    int
+	number  int          // among the launches
 	kernel  any          // what it shares with the launches that may need the same code
 	foreign *foreignStep // or else the node has a launch
-	claimed atomic.Bool
-	err     error
 }
 
 // postpone gives a resolved launch its node, if s builds later.
@@ -47,14 +46,21 @@ func (s *submission) planAndBuild(ops []Op) error {
 	if s.postpones = false; err != nil {
 		return err
 	}
-	s.buildAll(list)
 	for i := range list {
-		p := &list[i]
-		if p.err != nil && len(list) > 1 {
-			return fmt.Errorf("launch %d: %w", i, p.err)
-		} else if p.err != nil {
-			return p.err
+		list[i].number = i
+	}
+	if err := s.buildAll(list, (*submission).settle); err != nil {
+		return err
+	}
+	if s.purpose == toRecord {
+		if list, err = s.fuse(list); err != nil {
+			return err
 		}
+	}
+	if err := s.buildAll(list, (*submission).specialise); err != nil {
+		return err
+	}
+	for _, p := range list {
 		if n := &s.nodes[p.node]; p.foreign == nil {
 			n.accesses = s.keepAccesses(s.accessesOf(&s.launches[n.launch-1]))
 		}
@@ -65,7 +71,14 @@ func (s *submission) planAndBuild(ops []Op) error {
 // helpDelay spares a batch whose kernels are all built the waking of other cores.
 const helpDelay = time.Millisecond
 
-func (s *submission) buildAll(list []postponed) {
+// buildAll takes a step for each launch, and returns the first one's error.
+func (s *submission) buildAll(list []postponed, step func(worker *submission, l *launch) error) error {
+	claimed, errs := make([]atomic.Bool, len(list)), make([]error, len(list))
+	take := func(i int, worker *submission) {
+		if !claimed[i].Swap(true) {
+			errs[i] = s.buildPostponed(&list[i], worker, step)
+		}
+	}
 	var helpers sync.WaitGroup
 	helpers.Add(1)
 	timer := time.AfterFunc(helpDelay, func() {
@@ -74,47 +87,54 @@ func (s *submission) buildAll(list []postponed) {
 		for range min(runtime.GOMAXPROCS(0), len(list)) - 1 {
 			helpers.Go(func() {
 				worker := new(submission)
-				for _, p := range order {
-					s.buildPostponed(p, worker)
+				for _, i := range order {
+					take(i, worker)
 				}
 			})
 		}
 	})
 	worker := new(submission)
 	for i := range list {
-		s.buildPostponed(&list[i], worker)
+		take(i, worker)
 	}
 	if !timer.Stop() {
 		helpers.Wait()
 	}
+	for i, err := range errs {
+		if err != nil && len(s.postponed) > 1 {
+			return fmt.Errorf("launch %d: %w", list[i].number, err)
+		} else if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // spread puts each kernel's first launch before any kernel's second, and so on, so that
 // helpers do not queue up for one build.
-func spread(list []postponed) []*postponed {
-	order, rank, seen := make([]*postponed, len(list)), map[*postponed]int{}, map[any]int{}
-	for i := range list {
-		p := &list[i]
-		order[i], rank[p] = p, seen[p.kernel]
+func spread(list []postponed) []int {
+	order, rank, seen := make([]int, len(list)), make([]int, len(list)), map[any]int{}
+	for i, p := range list {
+		order[i], rank[i] = i, seen[p.kernel]
 		seen[p.kernel]++
 	}
-	slices.SortStableFunc(order, func(a, b *postponed) int { return cmp.Compare(rank[a], rank[b]) })
+	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(rank[a], rank[b]) })
 	return order
 }
 
-// buildPostponed changes only p and what its node points to. The worker lends its planner.
-func (s *submission) buildPostponed(p *postponed, worker *submission) {
-	if p.claimed.Swap(true) {
-		return
-	}
+// buildPostponed changes only what p's node points to. The worker lends its planner.
+func (s *submission) buildPostponed(p *postponed, worker *submission, step func(*submission, *launch) error) error {
 	n := &s.nodes[p.node]
 	if p.foreign != nil {
-		p.err = p.foreign.named(p.foreign.complete(&n.commands[0]))
-		return
+		if n.commands[0].Kernel != nil { // by the first step
+			return nil
+		}
+		return p.foreign.named(p.foreign.complete(&n.commands[0]))
 	}
 	l := &s.launches[n.launch-1]
 	worker.device, worker.purpose = n.device, s.purpose
-	if err := worker.build(l); err != nil {
-		p.err = fmt.Errorf("%s: %w", l.step.kernel.Name(), err)
+	if err := step(worker, l); err != nil {
+		return fmt.Errorf("%s: %w", l.step.kernel.Name(), err)
 	}
+	return nil
 }

@@ -124,6 +124,17 @@ func (c *programCache) slot(k Kernel, v *kernel.Variant) *programSlot {
 	return slot
 }
 
+// fusedSlot is slot for a fused kernel, whose key names programs that the cache keeps alive.
+func (c *programCache) fusedSlot(key []byte) *programSlot {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	k := programKey{variant: string(key)}
+	if c.slots[k] == nil {
+		c.slots[k] = new(programSlot)
+	}
+	return c.slots[k]
+}
+
 // appendVariant needs no separators: a kernel fixes the number of each part, and
 // the types fix the constants' sizes.
 func appendVariant(key []byte, v *kernel.Variant) []byte {

@@ -99,6 +99,7 @@ type submissionState struct {
 	visited  []*Device
 	log      printLog
 
+	fusedAway int  // nodes
 	postpones bool // launches are built after all have been planned
 
 	// From commit on.

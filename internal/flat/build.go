@@ -16,7 +16,8 @@ type Builder struct {
 
 	block     *Block
 	spare     []Value
-	floating  map[key]*Value
+	constants map[key]*Value
+	tags      map[*Root]*Value
 	available map[key]*Value
 	known     map[*Value]bool
 	forget    []learnt // undoes the two maps above at the end of a block
@@ -26,16 +27,13 @@ type Builder struct {
 type key struct {
 	imm    uint64
 	kind   [4]uint8 // operation, type and source
-	index  int32    // of an Input, or a Root's ID
+	index  int32    // of an Input
 	offset int32
 	args   [3]int32 // IDs
 }
 
 func keyOf(op Op, t Type, attr *Attr, args ...*Value) key {
 	k := key{imm: attr.Imm, kind: [4]uint8{uint8(op), uint8(t), uint8(attr.Input.Source)}, index: int32(attr.Input.Index), offset: int32(attr.Input.Offset)}
-	if attr.Root != nil {
-		k.index = int32(1 + attr.Root.ID)
-	}
 	for i, a := range args {
 		k.args[i] = int32(a.ID)
 	}
@@ -52,7 +50,7 @@ type learnt struct {
 func Build(f *Func, fill func(*Builder)) {
 	b := &Builder{
 		Func: f, Here: f.Where, spare: make([]Value, f.values/2),
-		floating: map[key]*Value{}, available: make(map[key]*Value, f.values/2), known: map[*Value]bool{},
+		constants: map[key]*Value{}, tags: map[*Root]*Value{}, available: make(map[key]*Value, f.values/2), known: map[*Value]bool{},
 	}
 	f.values = 0
 	f.Body = b.number(&Value{Op: Scope})
@@ -90,20 +88,15 @@ func (b *Builder) Emit(v *Value) *Value {
 	return v
 }
 
-func (b *Builder) float(op Op, t Type, attr Attr) *Value {
-	k := keyOf(op, t, &attr)
-	v := b.floating[k]
-	if v == nil {
-		v = b.number(&Value{Op: op, Type: t, Attr: attr})
-		b.floating[k] = v
-	}
-	return v
-}
-
 // Const returns the constant with the given bits.
 func (b *Builder) Const(t Type, bits uint64) *Value {
-	v := b.float(Const, t, Attr{Imm: bits & t.mask()})
-	v.Max = v.Imm
+	attr := Attr{Imm: bits & t.mask()}
+	k := keyOf(Const, t, &attr)
+	v := b.constants[k]
+	if v == nil {
+		v = b.number(b.keep(Value{Op: Const, Type: t, Attr: attr}))
+		v.Max, b.constants[k] = v.Imm, v
+	}
 	return v
 }
 
@@ -127,7 +120,12 @@ func (b *Builder) Real(t Type, x float64) *Value {
 }
 
 // Tag returns the tag of a root, or that of nil.
-func (b *Builder) Tag(r *Root) *Value { return b.float(Tag, I32, Attr{Root: r}) }
+func (b *Builder) Tag(r *Root) *Value {
+	if b.tags[r] == nil {
+		b.tags[r] = b.number(&Value{Op: Tag, Type: I32, Attr: Attr{Root: r}})
+	}
+	return b.tags[r]
+}
 
 // Op computes a pure operation whose type follows from its operands.
 func (b *Builder) Op(op Op, args ...*Value) *Value {

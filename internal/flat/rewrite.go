@@ -34,6 +34,7 @@ func RewriteBody(f *Func, fill func(r *Rewriter, old *Value)) {
 func (b *Builder) From(old *Func) *Rewriter {
 	r := &Rewriter{Builder: b, mapped: make([]*Value, old.values)}
 	r.Set(old.Body, b.Body)
+	b.loops = max(b.loops, old.loops)
 	return r
 }
 

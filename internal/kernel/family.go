@@ -25,6 +25,8 @@ type family struct {
 	general   *flat.Func
 	coarse    []flat.Shape
 	small     flat.Shape
+	joinCost  int
+	reach     *ranges.Reach
 	forms     []form
 	templates []*template // for each form; nil for a shape that the kernel cannot take
 }
@@ -152,6 +154,7 @@ func (m *family) prepare() error {
 		return err
 	}
 	m.general, m.coarse, m.small = job.Func, opt.Shapes(job.Func), opt.SmallShape(job.Func)
+	m.joinCost = opt.JoinCost(job.Func)
 	return nil
 }
 

@@ -36,18 +36,20 @@ type combiner struct {
 	loads, stores []*run // those that are still open
 	runs          map[*flat.Value]*run
 	forwarded     map[*flat.Value]*flat.Value // a load's value, where it has just been stored
+	replaced      map[*flat.Value]bool        // stores that nothing sees
 }
 
-// combineAccesses makes wide accesses of neighbouring ones, and drops loads of what is known.
+// combineAccesses makes wide accesses of neighbouring ones, and drops loads of what is
+// known and stores that are replaced.
 func combineAccesses(f *flat.Func) {
-	c := &combiner{f: f, runs: map[*flat.Value]*run{}, forwarded: map[*flat.Value]*flat.Value{}}
+	c := &combiner{f: f, runs: map[*flat.Value]*run{}, forwarded: map[*flat.Value]*flat.Value{}, replaced: map[*flat.Value]bool{}}
 	f.Link()
 	eachBlock(f, func(instrs []*flat.Value) {
 		for _, v := range instrs {
 			c.plan(v)
 		}
 	})
-	if len(c.runs)+len(c.forwarded) == 0 {
+	if len(c.runs)+len(c.forwarded)+len(c.replaced) == 0 {
 		return
 	}
 	flat.Rewrite(f, func(r *flat.Rewriter, v *flat.Value) *flat.Value {
@@ -55,7 +57,13 @@ func combineAccesses(f *flat.Func) {
 		run := c.runs[v]
 		switch {
 		case c.forwarded[v] != nil:
-			return r.Convert(flat.Bitcast, v.Type, r.Get(c.forwarded[v]))
+			stored := r.Convert(flat.Bitcast, v.Type, r.Get(c.forwarded[v]))
+			if v.Type.Float() { // it may be another kernel's product
+				return r.Op(flat.Round, stored)
+			}
+			return stored
+		case c.replaced[v]:
+			return flat.Done
 		case run == nil:
 			return nil
 		case v.Op == flat.Load && v == run.members[0].Value, v.Op == flat.Store && v == run.members[len(run.members)-1].Value:
@@ -92,11 +100,16 @@ func (c *combiner) plan(v *flat.Value) {
 	akin := func(r *run) bool { return r.root == v.Root && r.key == key }
 	var pending []member
 	if i := slices.IndexFunc(c.stores, akin); i >= 0 {
-		pending = c.stores[i].members
-	}
-	if i := slices.IndexFunc(pending, m.overlaps); i >= 0 && v.Op == flat.Load && v.Size >= 4 && pending[i].at == m.at && pending[i].Size == v.Size {
-		c.forwarded[v] = pending[i].Args[1]
-		return
+		stores := c.stores[i]
+		j := slices.IndexFunc(stores.members, func(n member) bool { return n.at == m.at && n.Size == m.Size })
+		if j >= 0 && v.Op == flat.Load && v.Size >= 4 {
+			c.forwarded[v] = stores.members[j].Args[1]
+			return
+		} else if j >= 0 && v.Op == flat.Store {
+			c.replaced[stores.members[j].Value] = true
+			stores.members = slices.Delete(stores.members, j, j+1)
+		}
+		pending = stores.members
 	}
 	stranger := func(r *run) bool { return !akin(r) && mayAlias(c.f, r.root, v.Root) }
 	c.stores = slices.DeleteFunc(c.stores, func(r *run) bool { return stranger(r) || akin(r) && slices.ContainsFunc(r.members, m.overlaps) })

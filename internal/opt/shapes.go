@@ -19,8 +19,7 @@ const (
 // times over. f has been through the General stage.
 func Shapes(f *flat.Func) (shapes []flat.Shape) {
 	// lavapipe counts the iterations of all of a thread's items against its limit.
-	if !reshapable(f) || f.Target.Lavapipe() && contains(f.Body, flat.Loop) ||
-		f.Body.Find(func(v *flat.Value) bool { return v.Op.Atomic() || v.Op.Accesses() && v.Root.Space == flat.Local }) != nil {
+	if !reshapable(f) || f.Target.Lavapipe() && contains(f.Body, flat.Loop) || f.Body.Find(keepsItemsApart) != nil {
 		return nil
 	}
 	affordable := func(factor int) int {
@@ -43,6 +42,11 @@ func Shapes(f *flat.Func) (shapes []flat.Shape) {
 		}
 	}
 	return shapes
+}
+
+// keepsItemsApart tells whether v makes it a loss for a thread to take on more.
+func keepsItemsApart(v *flat.Value) bool {
+	return v.Op.Atomic() || v.Op.Accesses() && v.Root.Space == flat.Local
 }
 
 // SmallShape is for launches with fewer groups than the device has compute units.

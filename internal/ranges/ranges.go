@@ -110,9 +110,9 @@ func Compile(f *flat.Func) *Program {
 	return p
 }
 
-// trim drops the nodes and inputs that no launch needs.
-func (p *Program) trim() {
-	wanted := []*slot{&p.fallback}
+// trim drops the nodes and inputs that no launch needs, given some slots that are wanted besides its own.
+func (p *Program) trim(wanted ...*slot) {
+	wanted = append(wanted, &p.fallback)
 	for i := range p.questions {
 		wanted = append(wanted, &p.questions[i].slot)
 	}

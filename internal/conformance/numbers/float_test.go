@@ -180,7 +180,7 @@ func literalFloats(x float32, put func(string, float32)) {
 	put("0 - x", 0-x)
 	put("x * 0", x*0)
 	put("x - x", x-x) // It is NaN for infinities.
-	put("x / x", x/x) //nolint:gocritic // It is NaN for zeros.
+	put("x / x", x/x) // It is NaN for zeros.
 	put("x / 3", x/3)
 	put("1 / x", 1/x)
 	put("x + 1e8 - 1e8", x+1e8-1e8)

@@ -19,7 +19,7 @@ func byConstant[T int32 | int64](in []T, c T) [30]T {
 	return [...]T{
 		next() & 1 * c, next()&1*c + 1, next()&1*c + next(), next() - next()&1*c,
 		next() & 3 * c, next()&3*c + next(), T(uint8(next())) * c, T(uint16(next()))*c + 1,
-		T(int64(next())>>63) * c, T(uint32(next())>>31) * c, truth[T](next() < next()) * c, next() % 4 * c,
+		T(int64(next())>>63) * c, T(uint32(next())>>31) * c, truth[T](next() < -next()) * c, next() % 4 * c,
 		next() * c, next()*c + 1, next() - next()*c, (next() + next()&7*c) * 4,
 		next() / c, next()/c + 1, next() - next()/c, next() % c, next()%c + 1,
 		T(uint64(next())/uint64(c)) + 1, 1 - T(uint32(next())%(uint32(c)|2)),
