@@ -41,12 +41,18 @@ func findSpins(f *flat.Func) map[*flat.Value]bool {
 			return
 		}
 		for loop := v.Parent; loop != nil; loop = loop.Parent {
-			if loop.Op == flat.Loop && loop.Find(func(a *flat.Value) bool { return a.Op.Atomic() && uses[a.ID] > 0 }) != nil {
+			if loop.Op == flat.Loop && !brief(loop) && loop.Find(func(a *flat.Value) bool { return a.Op.Atomic() && uses[a.ID] > 0 }) != nil {
 				spins[loop] = true
 			}
 		}
 	})
 	return spins
+}
+
+// brief tells whether a loop ends after a few iterations, whatever it finds in memory.
+func brief(loop *flat.Value) bool {
+	h, ok := headerOf(loop)
+	return ok && h.trips(flat.MaxUnrolled) >= 0
 }
 
 // dependOnAtomics tells, by ID, which values may follow from an atomic's result.

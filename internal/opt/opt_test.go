@@ -113,7 +113,7 @@ func TestWhatTheRuntimeLearns(t *testing.T) {
 			t.Errorf("%s: got %+v, want %+v", name, got, want)
 		}
 	}
-	for name, want := range map[string]bool{"message": true, "compaction": false, "histogram": false} {
+	for name, want := range map[string]bool{"message": true, "compaction": false, "histogram": false, "twoTries": false} {
 		if got := lowered(t, name, abi.CPU()).Spins; got != want {
 			t.Errorf("%s: Spins = %v", name, got)
 		}

@@ -100,3 +100,12 @@ func roomy(it gpu.Item, a []uint8) {
 	it.Barrier()
 	a[1] = tile[a[2]]
 }
+
+//weft:kernel
+func twoTries(it gpu.Item, locks []uint32) {
+	for i := range 2 {
+		if atomic.SwapUint32(&locks[i], 1) == 0 {
+			return
+		}
+	}
+}
