@@ -11,6 +11,7 @@
 #include <map>
 #include <string>
 
+#include "algo.cuh"
 #include "kernels.cuh"
 #include "nbody.cuh"
 #include "peer.cuh"
@@ -30,6 +31,9 @@ const std::map<std::string, Peer> peers = {
     {"matmul", matmulPeer},
     {"spmv", spmvPeer},
     {"hash", hashPeer},
+    {"sum", sumPeer},
+    {"scan", scanPeer},
+    {"sort", sortPeer},
     {"replay", chainPeer<false>},
     {"submit", chainPeer<false>},
     {"round-trip", chainPeer<true>},
