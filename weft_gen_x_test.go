@@ -17,8 +17,20 @@ func addOp(grid weft.Range, y weft.Buffer[int32], k int32) weft.Op {
 func weftTestRun_add(row *bind.Row) {
 	arg0 := bind.SliceArg[int32](row, 0)
 	arg1 := bind.ValueArg[int32](row, 1)
-	for x, end := row.Span(); x < end; x++ {
-		add(row.Item(x), arg0, arg1)
+	for {
+		x, end := row.Span()
+		for ; end-x >= 4; x += 4 {
+			add(row.Item(x), arg0, arg1)
+			add(row.Item(x+1), arg0, arg1)
+			add(row.Item(x+2), arg0, arg1)
+			add(row.Item(x+3), arg0, arg1)
+		}
+		for ; x < end; x++ {
+			add(row.Item(x), arg0, arg1)
+		}
+		if !row.Next() {
+			return
+		}
 	}
 }
 
@@ -30,8 +42,20 @@ func addVarOp(grid weft.Range, y weft.Buffer[int32], k weft.Var[int32]) weft.Op 
 func weftTestRun_addVar(row *bind.Row) {
 	arg0 := bind.SliceArg[int32](row, 0)
 	arg1 := bind.ValueArg[int32](row, 1)
-	for x, end := row.Span(); x < end; x++ {
-		addVar(row.Item(x), arg0, arg1)
+	for {
+		x, end := row.Span()
+		for ; end-x >= 4; x += 4 {
+			addVar(row.Item(x), arg0, arg1)
+			addVar(row.Item(x+1), arg0, arg1)
+			addVar(row.Item(x+2), arg0, arg1)
+			addVar(row.Item(x+3), arg0, arg1)
+		}
+		for ; x < end; x++ {
+			addVar(row.Item(x), arg0, arg1)
+		}
+		if !row.Next() {
+			return
+		}
 	}
 }
 
@@ -44,8 +68,20 @@ func weftTestRun_mix(row *bind.Row) {
 	arg0 := bind.SliceArg[int32](row, 0)
 	arg1 := bind.SliceArg[int32](row, 1)
 	arg2 := bind.ValueArg[int32](row, 2)
-	for x, end := row.Span(); x < end; x++ {
-		mix(row.Item(x), arg0, arg1, arg2)
+	for {
+		x, end := row.Span()
+		for ; end-x >= 4; x += 4 {
+			mix(row.Item(x), arg0, arg1, arg2)
+			mix(row.Item(x+1), arg0, arg1, arg2)
+			mix(row.Item(x+2), arg0, arg1, arg2)
+			mix(row.Item(x+3), arg0, arg1, arg2)
+		}
+		for ; x < end; x++ {
+			mix(row.Item(x), arg0, arg1, arg2)
+		}
+		if !row.Next() {
+			return
+		}
 	}
 }
 
@@ -57,8 +93,20 @@ func setSizeOp(grid weft.Range, size weft.Buffer[int], n weft.Var[int]) weft.Op 
 func weftTestRun_setSize(row *bind.Row) {
 	arg0 := bind.SliceArg[int](row, 0)
 	arg1 := bind.ValueArg[int](row, 1)
-	for x, end := row.Span(); x < end; x++ {
-		setSize(row.Item(x), arg0, arg1)
+	for {
+		x, end := row.Span()
+		for ; end-x >= 4; x += 4 {
+			setSize(row.Item(x), arg0, arg1)
+			setSize(row.Item(x+1), arg0, arg1)
+			setSize(row.Item(x+2), arg0, arg1)
+			setSize(row.Item(x+3), arg0, arg1)
+		}
+		for ; x < end; x++ {
+			setSize(row.Item(x), arg0, arg1)
+		}
+		if !row.Next() {
+			return
+		}
 	}
 }
 
@@ -70,8 +118,20 @@ func markOp(grid weft.Range, cells weft.Buffer[int32], width int) weft.Op {
 func weftTestRun_mark(row *bind.Row) {
 	arg0 := bind.SliceArg[int32](row, 0)
 	arg1 := bind.ValueArg[int](row, 1)
-	for x, end := row.Span(); x < end; x++ {
-		mark(row.Item(x), arg0, arg1)
+	for {
+		x, end := row.Span()
+		for ; end-x >= 4; x += 4 {
+			mark(row.Item(x), arg0, arg1)
+			mark(row.Item(x+1), arg0, arg1)
+			mark(row.Item(x+2), arg0, arg1)
+			mark(row.Item(x+3), arg0, arg1)
+		}
+		for ; x < end; x++ {
+			mark(row.Item(x), arg0, arg1)
+		}
+		if !row.Next() {
+			return
+		}
 	}
 }
 
@@ -82,8 +142,20 @@ func sumGroupsOp(grid weft.Range, total weft.Buffer[int32]) weft.Op {
 
 func weftTestRun_sumGroups(row *bind.Row) {
 	arg0 := bind.SliceArg[int32](row, 0)
-	for x, end := row.Span(); x < end; x++ {
-		sumGroups(row.Item(x), arg0)
+	for {
+		x, end := row.Span()
+		for ; end-x >= 4; x += 4 {
+			sumGroups(row.Item(x), arg0)
+			sumGroups(row.Item(x+1), arg0)
+			sumGroups(row.Item(x+2), arg0)
+			sumGroups(row.Item(x+3), arg0)
+		}
+		for ; x < end; x++ {
+			sumGroups(row.Item(x), arg0)
+		}
+		if !row.Next() {
+			return
+		}
 	}
 }
 
@@ -94,8 +166,20 @@ func forgetBarrierOp(grid weft.Range, out weft.Buffer[int32]) weft.Op {
 
 func weftTestRun_forgetBarrier(row *bind.Row) {
 	arg0 := bind.SliceArg[int32](row, 0)
-	for x, end := row.Span(); x < end; x++ {
-		forgetBarrier(row.Item(x), arg0)
+	for {
+		x, end := row.Span()
+		for ; end-x >= 4; x += 4 {
+			forgetBarrier(row.Item(x), arg0)
+			forgetBarrier(row.Item(x+1), arg0)
+			forgetBarrier(row.Item(x+2), arg0)
+			forgetBarrier(row.Item(x+3), arg0)
+		}
+		for ; x < end; x++ {
+			forgetBarrier(row.Item(x), arg0)
+		}
+		if !row.Next() {
+			return
+		}
 	}
 }
 
@@ -106,8 +190,20 @@ func collideOp(grid weft.Range, out weft.Buffer[int32]) weft.Op {
 
 func weftTestRun_collide(row *bind.Row) {
 	arg0 := bind.SliceArg[int32](row, 0)
-	for x, end := row.Span(); x < end; x++ {
-		collide(row.Item(x), arg0)
+	for {
+		x, end := row.Span()
+		for ; end-x >= 4; x += 4 {
+			collide(row.Item(x), arg0)
+			collide(row.Item(x+1), arg0)
+			collide(row.Item(x+2), arg0)
+			collide(row.Item(x+3), arg0)
+		}
+		for ; x < end; x++ {
+			collide(row.Item(x), arg0)
+		}
+		if !row.Next() {
+			return
+		}
 	}
 }
 
@@ -119,8 +215,20 @@ func sayOp(grid weft.Range, y weft.Buffer[int32], k weft.Var[int32]) weft.Op {
 func weftTestRun_say(row *bind.Row) {
 	arg0 := bind.SliceArg[int32](row, 0)
 	arg1 := bind.ValueArg[int32](row, 1)
-	for x, end := row.Span(); x < end; x++ {
-		say(row.Item(x), arg0, arg1)
+	for {
+		x, end := row.Span()
+		for ; end-x >= 4; x += 4 {
+			say(row.Item(x), arg0, arg1)
+			say(row.Item(x+1), arg0, arg1)
+			say(row.Item(x+2), arg0, arg1)
+			say(row.Item(x+3), arg0, arg1)
+		}
+		for ; x < end; x++ {
+			say(row.Item(x), arg0, arg1)
+		}
+		if !row.Next() {
+			return
+		}
 	}
 }
 
@@ -132,8 +240,20 @@ func lookUpOp(grid weft.Range, y weft.Buffer[int32], table [100]int32) weft.Op {
 func weftTestRun_lookUp(row *bind.Row) {
 	arg0 := bind.SliceArg[int32](row, 0)
 	arg1 := bind.ValueArg[[100]int32](row, 1)
-	for x, end := row.Span(); x < end; x++ {
-		lookUp(row.Item(x), arg0, arg1)
+	for {
+		x, end := row.Span()
+		for ; end-x >= 4; x += 4 {
+			lookUp(row.Item(x), arg0, arg1)
+			lookUp(row.Item(x+1), arg0, arg1)
+			lookUp(row.Item(x+2), arg0, arg1)
+			lookUp(row.Item(x+3), arg0, arg1)
+		}
+		for ; x < end; x++ {
+			lookUp(row.Item(x), arg0, arg1)
+		}
+		if !row.Next() {
+			return
+		}
 	}
 }
 
@@ -146,8 +266,20 @@ func weftTestRun_push(row *bind.Row) {
 	arg0 := bind.SliceArg[int32](row, 0)
 	arg1 := bind.SliceArg[int32](row, 1)
 	arg2 := bind.ValueArg[int32](row, 2)
-	for x, end := row.Span(); x < end; x++ {
-		push(row.Item(x), arg0, arg1, arg2)
+	for {
+		x, end := row.Span()
+		for ; end-x >= 4; x += 4 {
+			push(row.Item(x), arg0, arg1, arg2)
+			push(row.Item(x+1), arg0, arg1, arg2)
+			push(row.Item(x+2), arg0, arg1, arg2)
+			push(row.Item(x+3), arg0, arg1, arg2)
+		}
+		for ; x < end; x++ {
+			push(row.Item(x), arg0, arg1, arg2)
+		}
+		if !row.Next() {
+			return
+		}
 	}
 }
 
@@ -159,8 +291,20 @@ func doubleOp(grid weft.Range, x weft.Buffer[float32], each int) weft.Op {
 func weftTestRun_double(row *bind.Row) {
 	arg0 := bind.SliceArg[float32](row, 0)
 	arg1 := bind.ValueArg[int](row, 1)
-	for x, end := row.Span(); x < end; x++ {
-		double(row.Item(x), arg0, arg1)
+	for {
+		x, end := row.Span()
+		for ; end-x >= 4; x += 4 {
+			double(row.Item(x), arg0, arg1)
+			double(row.Item(x+1), arg0, arg1)
+			double(row.Item(x+2), arg0, arg1)
+			double(row.Item(x+3), arg0, arg1)
+		}
+		for ; x < end; x++ {
+			double(row.Item(x), arg0, arg1)
+		}
+		if !row.Next() {
+			return
+		}
 	}
 }
 

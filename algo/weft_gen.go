@@ -48,8 +48,20 @@ func weftRun_markKept[T any](row *bind.Row) {
 	arg1 := bind.SliceArg[int](row, 1)
 	arg2 := bind.SliceArg[T](row, 2)
 	arg3 := bind.FuncArg[func(T) bool](row, 3)
-	for x, end := row.Span(); x < end; x++ {
-		markKept[T](row.Item(x), arg0, arg1, arg2, arg3)
+	for {
+		x, end := row.Span()
+		for ; end-x >= 4; x += 4 {
+			markKept[T](row.Item(x), arg0, arg1, arg2, arg3)
+			markKept[T](row.Item(x+1), arg0, arg1, arg2, arg3)
+			markKept[T](row.Item(x+2), arg0, arg1, arg2, arg3)
+			markKept[T](row.Item(x+3), arg0, arg1, arg2, arg3)
+		}
+		for ; x < end; x++ {
+			markKept[T](row.Item(x), arg0, arg1, arg2, arg3)
+		}
+		if !row.Next() {
+			return
+		}
 	}
 }
 
@@ -64,8 +76,20 @@ func weftRun_copyByMask[T any](row *bind.Row) {
 	arg2 := bind.SliceArg[T](row, 2)
 	arg3 := bind.SliceArg[uint64](row, 3)
 	arg4 := bind.SliceArg[int](row, 4)
-	for x, end := row.Span(); x < end; x++ {
-		copyByMask[T](row.Item(x), arg0, arg1, arg2, arg3, arg4)
+	for {
+		x, end := row.Span()
+		for ; end-x >= 4; x += 4 {
+			copyByMask[T](row.Item(x), arg0, arg1, arg2, arg3, arg4)
+			copyByMask[T](row.Item(x+1), arg0, arg1, arg2, arg3, arg4)
+			copyByMask[T](row.Item(x+2), arg0, arg1, arg2, arg3, arg4)
+			copyByMask[T](row.Item(x+3), arg0, arg1, arg2, arg3, arg4)
+		}
+		for ; x < end; x++ {
+			copyByMask[T](row.Item(x), arg0, arg1, arg2, arg3, arg4)
+		}
+		if !row.Next() {
+			return
+		}
 	}
 }
 
@@ -80,8 +104,20 @@ func weftRun_copyByRow[T any](row *bind.Row) {
 	arg2 := bind.SliceArg[T](row, 2)
 	arg3 := bind.SliceArg[uint64](row, 3)
 	arg4 := bind.SliceArg[int](row, 4)
-	for x, end := row.Span(); x < end; x++ {
-		copyByRow[T](row.Item(x), arg0, arg1, arg2, arg3, arg4)
+	for {
+		x, end := row.Span()
+		for ; end-x >= 4; x += 4 {
+			copyByRow[T](row.Item(x), arg0, arg1, arg2, arg3, arg4)
+			copyByRow[T](row.Item(x+1), arg0, arg1, arg2, arg3, arg4)
+			copyByRow[T](row.Item(x+2), arg0, arg1, arg2, arg3, arg4)
+			copyByRow[T](row.Item(x+3), arg0, arg1, arg2, arg3, arg4)
+		}
+		for ; x < end; x++ {
+			copyByRow[T](row.Item(x), arg0, arg1, arg2, arg3, arg4)
+		}
+		if !row.Next() {
+			return
+		}
 	}
 }
 
@@ -107,8 +143,20 @@ func weftRun_tallyRuns[T any, R any](row *bind.Row) {
 	arg3 := bind.ValueArg[int](row, 3)
 	arg4 := bind.SliceArg[R](row, 4)
 	arg5 := bind.FuncArg[func(T, R) int](row, 5)
-	for x, end := row.Span(); x < end; x++ {
-		tallyRuns[T, R](row.Item(x), arg0, arg1, arg2, arg3, arg4, arg5)
+	for {
+		x, end := row.Span()
+		for ; end-x >= 4; x += 4 {
+			tallyRuns[T, R](row.Item(x), arg0, arg1, arg2, arg3, arg4, arg5)
+			tallyRuns[T, R](row.Item(x+1), arg0, arg1, arg2, arg3, arg4, arg5)
+			tallyRuns[T, R](row.Item(x+2), arg0, arg1, arg2, arg3, arg4, arg5)
+			tallyRuns[T, R](row.Item(x+3), arg0, arg1, arg2, arg3, arg4, arg5)
+		}
+		for ; x < end; x++ {
+			tallyRuns[T, R](row.Item(x), arg0, arg1, arg2, arg3, arg4, arg5)
+		}
+		if !row.Next() {
+			return
+		}
 	}
 }
 
@@ -125,8 +173,20 @@ func weftRun_tallySpans[T any, R any](row *bind.Row) {
 	arg4 := bind.ValueArg[int](row, 4)
 	arg5 := bind.SliceArg[R](row, 5)
 	arg6 := bind.FuncArg[func(T, R) int](row, 6)
-	for x, end := row.Span(); x < end; x++ {
-		tallySpans[T, R](row.Item(x), arg0, arg1, arg2, arg3, arg4, arg5, arg6)
+	for {
+		x, end := row.Span()
+		for ; end-x >= 4; x += 4 {
+			tallySpans[T, R](row.Item(x), arg0, arg1, arg2, arg3, arg4, arg5, arg6)
+			tallySpans[T, R](row.Item(x+1), arg0, arg1, arg2, arg3, arg4, arg5, arg6)
+			tallySpans[T, R](row.Item(x+2), arg0, arg1, arg2, arg3, arg4, arg5, arg6)
+			tallySpans[T, R](row.Item(x+3), arg0, arg1, arg2, arg3, arg4, arg5, arg6)
+		}
+		for ; x < end; x++ {
+			tallySpans[T, R](row.Item(x), arg0, arg1, arg2, arg3, arg4, arg5, arg6)
+		}
+		if !row.Next() {
+			return
+		}
 	}
 }
 
@@ -186,8 +246,20 @@ func weftRun_countRuns[W word](row *bind.Row) {
 	arg2 := bind.ValueArg[int](row, 2)
 	arg3 := bind.ValueArg[uint8](row, 3)
 	arg4 := bind.ValueArg[coding[W]](row, 4)
-	for x, end := row.Span(); x < end; x++ {
-		countRuns[W](row.Item(x), arg0, arg1, arg2, arg3, arg4)
+	for {
+		x, end := row.Span()
+		for ; end-x >= 4; x += 4 {
+			countRuns[W](row.Item(x), arg0, arg1, arg2, arg3, arg4)
+			countRuns[W](row.Item(x+1), arg0, arg1, arg2, arg3, arg4)
+			countRuns[W](row.Item(x+2), arg0, arg1, arg2, arg3, arg4)
+			countRuns[W](row.Item(x+3), arg0, arg1, arg2, arg3, arg4)
+		}
+		for ; x < end; x++ {
+			countRuns[W](row.Item(x), arg0, arg1, arg2, arg3, arg4)
+		}
+		if !row.Next() {
+			return
+		}
 	}
 }
 
@@ -205,8 +277,20 @@ func weftRun_moveRuns[W word, V any](row *bind.Row) {
 	arg5 := bind.ValueArg[int](row, 5)
 	arg6 := bind.ValueArg[uint8](row, 6)
 	arg7 := bind.ValueArg[coding[W]](row, 7)
-	for x, end := row.Span(); x < end; x++ {
-		moveRuns[W, V](row.Item(x), arg0, arg1, arg2, arg3, arg4, arg5, arg6, arg7)
+	for {
+		x, end := row.Span()
+		for ; end-x >= 4; x += 4 {
+			moveRuns[W, V](row.Item(x), arg0, arg1, arg2, arg3, arg4, arg5, arg6, arg7)
+			moveRuns[W, V](row.Item(x+1), arg0, arg1, arg2, arg3, arg4, arg5, arg6, arg7)
+			moveRuns[W, V](row.Item(x+2), arg0, arg1, arg2, arg3, arg4, arg5, arg6, arg7)
+			moveRuns[W, V](row.Item(x+3), arg0, arg1, arg2, arg3, arg4, arg5, arg6, arg7)
+		}
+		for ; x < end; x++ {
+			moveRuns[W, V](row.Item(x), arg0, arg1, arg2, arg3, arg4, arg5, arg6, arg7)
+		}
+		if !row.Next() {
+			return
+		}
 	}
 }
 
@@ -224,8 +308,20 @@ func weftRun_sortOneRun[W word, V any](row *bind.Row) {
 	arg5 := bind.SliceArg[V](row, 5)
 	arg6 := bind.ValueArg[int](row, 6)
 	arg7 := bind.ValueArg[coding[W]](row, 7)
-	for x, end := row.Span(); x < end; x++ {
-		sortOneRun[W, V](row.Item(x), arg0, arg1, arg2, arg3, arg4, arg5, arg6, arg7)
+	for {
+		x, end := row.Span()
+		for ; end-x >= 4; x += 4 {
+			sortOneRun[W, V](row.Item(x), arg0, arg1, arg2, arg3, arg4, arg5, arg6, arg7)
+			sortOneRun[W, V](row.Item(x+1), arg0, arg1, arg2, arg3, arg4, arg5, arg6, arg7)
+			sortOneRun[W, V](row.Item(x+2), arg0, arg1, arg2, arg3, arg4, arg5, arg6, arg7)
+			sortOneRun[W, V](row.Item(x+3), arg0, arg1, arg2, arg3, arg4, arg5, arg6, arg7)
+		}
+		for ; x < end; x++ {
+			sortOneRun[W, V](row.Item(x), arg0, arg1, arg2, arg3, arg4, arg5, arg6, arg7)
+		}
+		if !row.Next() {
+			return
+		}
 	}
 }
 
@@ -242,8 +338,20 @@ func weftRun_countTiles[W word](row *bind.Row) {
 	arg4 := bind.ValueArg[uint8](row, 4)
 	arg5 := bind.ValueArg[tiling](row, 5)
 	arg6 := bind.ValueArg[coding[W]](row, 6)
-	for x, end := row.Span(); x < end; x++ {
-		countTiles[W](row.Item(x), arg0, arg1, arg2, arg3, arg4, arg5, arg6)
+	for {
+		x, end := row.Span()
+		for ; end-x >= 4; x += 4 {
+			countTiles[W](row.Item(x), arg0, arg1, arg2, arg3, arg4, arg5, arg6)
+			countTiles[W](row.Item(x+1), arg0, arg1, arg2, arg3, arg4, arg5, arg6)
+			countTiles[W](row.Item(x+2), arg0, arg1, arg2, arg3, arg4, arg5, arg6)
+			countTiles[W](row.Item(x+3), arg0, arg1, arg2, arg3, arg4, arg5, arg6)
+		}
+		for ; x < end; x++ {
+			countTiles[W](row.Item(x), arg0, arg1, arg2, arg3, arg4, arg5, arg6)
+		}
+		if !row.Next() {
+			return
+		}
 	}
 }
 
@@ -265,8 +373,20 @@ func weftRun_moveTiles[W word, V any](row *bind.Row) {
 	arg9 := bind.ValueArg[coding[W]](row, 9)
 	arg10 := bind.ValueArg[bool](row, 10)
 	arg11 := bind.ValueArg[bool](row, 11)
-	for x, end := row.Span(); x < end; x++ {
-		moveTiles[W, V](row.Item(x), arg0, arg1, arg2, arg3, arg4, arg5, arg6, arg7, arg8, arg9, arg10, arg11)
+	for {
+		x, end := row.Span()
+		for ; end-x >= 4; x += 4 {
+			moveTiles[W, V](row.Item(x), arg0, arg1, arg2, arg3, arg4, arg5, arg6, arg7, arg8, arg9, arg10, arg11)
+			moveTiles[W, V](row.Item(x+1), arg0, arg1, arg2, arg3, arg4, arg5, arg6, arg7, arg8, arg9, arg10, arg11)
+			moveTiles[W, V](row.Item(x+2), arg0, arg1, arg2, arg3, arg4, arg5, arg6, arg7, arg8, arg9, arg10, arg11)
+			moveTiles[W, V](row.Item(x+3), arg0, arg1, arg2, arg3, arg4, arg5, arg6, arg7, arg8, arg9, arg10, arg11)
+		}
+		for ; x < end; x++ {
+			moveTiles[W, V](row.Item(x), arg0, arg1, arg2, arg3, arg4, arg5, arg6, arg7, arg8, arg9, arg10, arg11)
+		}
+		if !row.Next() {
+			return
+		}
 	}
 }
 
@@ -283,8 +403,20 @@ func weftRun_sortOneTile[W word, V any](row *bind.Row) {
 	arg4 := bind.ValueArg[int](row, 4)
 	arg5 := bind.ValueArg[int](row, 5)
 	arg6 := bind.ValueArg[coding[W]](row, 6)
-	for x, end := row.Span(); x < end; x++ {
-		sortOneTile[W, V](row.Item(x), arg0, arg1, arg2, arg3, arg4, arg5, arg6)
+	for {
+		x, end := row.Span()
+		for ; end-x >= 4; x += 4 {
+			sortOneTile[W, V](row.Item(x), arg0, arg1, arg2, arg3, arg4, arg5, arg6)
+			sortOneTile[W, V](row.Item(x+1), arg0, arg1, arg2, arg3, arg4, arg5, arg6)
+			sortOneTile[W, V](row.Item(x+2), arg0, arg1, arg2, arg3, arg4, arg5, arg6)
+			sortOneTile[W, V](row.Item(x+3), arg0, arg1, arg2, arg3, arg4, arg5, arg6)
+		}
+		for ; x < end; x++ {
+			sortOneTile[W, V](row.Item(x), arg0, arg1, arg2, arg3, arg4, arg5, arg6)
+		}
+		if !row.Next() {
+			return
+		}
 	}
 }
 
@@ -298,8 +430,20 @@ func weftRun_fillBlocks[T any](row *bind.Row) {
 	arg1 := bind.ValueArg[Rand](row, 1)
 	arg2 := bind.ValueArg[int](row, 2)
 	arg3 := bind.FuncArg[func(r Rand, n int) (a T, b T, c T, d T)](row, 3)
-	for x, end := row.Span(); x < end; x++ {
-		fillBlocks[T](row.Item(x), arg0, arg1, arg2, arg3)
+	for {
+		x, end := row.Span()
+		for ; end-x >= 4; x += 4 {
+			fillBlocks[T](row.Item(x), arg0, arg1, arg2, arg3)
+			fillBlocks[T](row.Item(x+1), arg0, arg1, arg2, arg3)
+			fillBlocks[T](row.Item(x+2), arg0, arg1, arg2, arg3)
+			fillBlocks[T](row.Item(x+3), arg0, arg1, arg2, arg3)
+		}
+		for ; x < end; x++ {
+			fillBlocks[T](row.Item(x), arg0, arg1, arg2, arg3)
+		}
+		if !row.Next() {
+			return
+		}
 	}
 }
 
@@ -324,8 +468,20 @@ func weftRun_reduceRuns[T any, A any](row *bind.Row) {
 	arg3 := bind.ValueArg[A](row, 3)
 	arg4 := bind.FuncArg[func(a A, b A) A](row, 4)
 	arg5 := bind.FuncArg[func(run []T, first int, identity A, combine func(a A, b A) A) A](row, 5)
-	for x, end := row.Span(); x < end; x++ {
-		reduceRuns[T, A](row.Item(x), arg0, arg1, arg2, arg3, arg4, arg5)
+	for {
+		x, end := row.Span()
+		for ; end-x >= 4; x += 4 {
+			reduceRuns[T, A](row.Item(x), arg0, arg1, arg2, arg3, arg4, arg5)
+			reduceRuns[T, A](row.Item(x+1), arg0, arg1, arg2, arg3, arg4, arg5)
+			reduceRuns[T, A](row.Item(x+2), arg0, arg1, arg2, arg3, arg4, arg5)
+			reduceRuns[T, A](row.Item(x+3), arg0, arg1, arg2, arg3, arg4, arg5)
+		}
+		for ; x < end; x++ {
+			reduceRuns[T, A](row.Item(x), arg0, arg1, arg2, arg3, arg4, arg5)
+		}
+		if !row.Next() {
+			return
+		}
 	}
 }
 
@@ -343,8 +499,20 @@ func weftRun_reduceSpans[T any, A any](row *bind.Row) {
 	arg5 := bind.ValueArg[A](row, 5)
 	arg6 := bind.FuncArg[func(a A, b A) A](row, 6)
 	arg7 := bind.FuncArg[func(v T, i int) A](row, 7)
-	for x, end := row.Span(); x < end; x++ {
-		reduceSpans[T, A](row.Item(x), arg0, arg1, arg2, arg3, arg4, arg5, arg6, arg7)
+	for {
+		x, end := row.Span()
+		for ; end-x >= 4; x += 4 {
+			reduceSpans[T, A](row.Item(x), arg0, arg1, arg2, arg3, arg4, arg5, arg6, arg7)
+			reduceSpans[T, A](row.Item(x+1), arg0, arg1, arg2, arg3, arg4, arg5, arg6, arg7)
+			reduceSpans[T, A](row.Item(x+2), arg0, arg1, arg2, arg3, arg4, arg5, arg6, arg7)
+			reduceSpans[T, A](row.Item(x+3), arg0, arg1, arg2, arg3, arg4, arg5, arg6, arg7)
+		}
+		for ; x < end; x++ {
+			reduceSpans[T, A](row.Item(x), arg0, arg1, arg2, arg3, arg4, arg5, arg6, arg7)
+		}
+		if !row.Next() {
+			return
+		}
 	}
 }
 
@@ -361,8 +529,20 @@ func weftRun_scanRuns[T any](row *bind.Row) {
 	arg4 := bind.ValueArg[T](row, 4)
 	arg5 := bind.FuncArg[func(a T, b T) T](row, 5)
 	arg6 := bind.FuncArg[func(dst []T, src []T, before T, exclusive bool, combine func(a T, b T) T)](row, 6)
-	for x, end := row.Span(); x < end; x++ {
-		scanRuns[T](row.Item(x), arg0, arg1, arg2, arg3, arg4, arg5, arg6)
+	for {
+		x, end := row.Span()
+		for ; end-x >= 4; x += 4 {
+			scanRuns[T](row.Item(x), arg0, arg1, arg2, arg3, arg4, arg5, arg6)
+			scanRuns[T](row.Item(x+1), arg0, arg1, arg2, arg3, arg4, arg5, arg6)
+			scanRuns[T](row.Item(x+2), arg0, arg1, arg2, arg3, arg4, arg5, arg6)
+			scanRuns[T](row.Item(x+3), arg0, arg1, arg2, arg3, arg4, arg5, arg6)
+		}
+		for ; x < end; x++ {
+			scanRuns[T](row.Item(x), arg0, arg1, arg2, arg3, arg4, arg5, arg6)
+		}
+		if !row.Next() {
+			return
+		}
 	}
 }
 
@@ -379,8 +559,20 @@ func weftRun_scanTiles[T any](row *bind.Row) {
 	arg4 := bind.ValueArg[bool](row, 4)
 	arg5 := bind.ValueArg[T](row, 5)
 	arg6 := bind.FuncArg[func(a T, b T) T](row, 6)
-	for x, end := row.Span(); x < end; x++ {
-		scanTiles[T](row.Item(x), arg0, arg1, arg2, arg3, arg4, arg5, arg6)
+	for {
+		x, end := row.Span()
+		for ; end-x >= 4; x += 4 {
+			scanTiles[T](row.Item(x), arg0, arg1, arg2, arg3, arg4, arg5, arg6)
+			scanTiles[T](row.Item(x+1), arg0, arg1, arg2, arg3, arg4, arg5, arg6)
+			scanTiles[T](row.Item(x+2), arg0, arg1, arg2, arg3, arg4, arg5, arg6)
+			scanTiles[T](row.Item(x+3), arg0, arg1, arg2, arg3, arg4, arg5, arg6)
+		}
+		for ; x < end; x++ {
+			scanTiles[T](row.Item(x), arg0, arg1, arg2, arg3, arg4, arg5, arg6)
+		}
+		if !row.Next() {
+			return
+		}
 	}
 }
 
@@ -398,8 +590,20 @@ func weftRun_scanInOnePass[T any](row *bind.Row) {
 	arg5 := bind.ValueArg[bool](row, 5)
 	arg6 := bind.ValueArg[T](row, 6)
 	arg7 := bind.FuncArg[func(a T, b T) T](row, 7)
-	for x, end := row.Span(); x < end; x++ {
-		scanInOnePass[T](row.Item(x), arg0, arg1, arg2, arg3, arg4, arg5, arg6, arg7)
+	for {
+		x, end := row.Span()
+		for ; end-x >= 4; x += 4 {
+			scanInOnePass[T](row.Item(x), arg0, arg1, arg2, arg3, arg4, arg5, arg6, arg7)
+			scanInOnePass[T](row.Item(x+1), arg0, arg1, arg2, arg3, arg4, arg5, arg6, arg7)
+			scanInOnePass[T](row.Item(x+2), arg0, arg1, arg2, arg3, arg4, arg5, arg6, arg7)
+			scanInOnePass[T](row.Item(x+3), arg0, arg1, arg2, arg3, arg4, arg5, arg6, arg7)
+		}
+		for ; x < end; x++ {
+			scanInOnePass[T](row.Item(x), arg0, arg1, arg2, arg3, arg4, arg5, arg6, arg7)
+		}
+		if !row.Next() {
+			return
+		}
 	}
 }
 
@@ -410,8 +614,20 @@ func countUpOp(grid weft.Range, dst weft.Buffer[int]) weft.Op {
 
 func weftRun_countUp(row *bind.Row) {
 	arg0 := bind.SliceArg[int](row, 0)
-	for x, end := row.Span(); x < end; x++ {
-		countUp(row.Item(x), arg0)
+	for {
+		x, end := row.Span()
+		for ; end-x >= 4; x += 4 {
+			countUp(row.Item(x), arg0)
+			countUp(row.Item(x+1), arg0)
+			countUp(row.Item(x+2), arg0)
+			countUp(row.Item(x+3), arg0)
+		}
+		for ; x < end; x++ {
+			countUp(row.Item(x), arg0)
+		}
+		if !row.Next() {
+			return
+		}
 	}
 }
 
@@ -424,8 +640,20 @@ func weftRun_gather[T any](row *bind.Row) {
 	arg0 := bind.SliceArg[T](row, 0)
 	arg1 := bind.SliceArg[T](row, 1)
 	arg2 := bind.SliceArg[int](row, 2)
-	for x, end := row.Span(); x < end; x++ {
-		gather[T](row.Item(x), arg0, arg1, arg2)
+	for {
+		x, end := row.Span()
+		for ; end-x >= 4; x += 4 {
+			gather[T](row.Item(x), arg0, arg1, arg2)
+			gather[T](row.Item(x+1), arg0, arg1, arg2)
+			gather[T](row.Item(x+2), arg0, arg1, arg2)
+			gather[T](row.Item(x+3), arg0, arg1, arg2)
+		}
+		for ; x < end; x++ {
+			gather[T](row.Item(x), arg0, arg1, arg2)
+		}
+		if !row.Next() {
+			return
+		}
 	}
 }
 
@@ -442,8 +670,20 @@ func addIndexesOp[T any](grid weft.Range, dst weft.Buffer[Indexed[T]], src weft.
 func weftRun_addIndexes[T any](row *bind.Row) {
 	arg0 := bind.SliceArg[Indexed[T]](row, 0)
 	arg1 := bind.SliceArg[T](row, 1)
-	for x, end := row.Span(); x < end; x++ {
-		addIndexes[T](row.Item(x), arg0, arg1)
+	for {
+		x, end := row.Span()
+		for ; end-x >= 4; x += 4 {
+			addIndexes[T](row.Item(x), arg0, arg1)
+			addIndexes[T](row.Item(x+1), arg0, arg1)
+			addIndexes[T](row.Item(x+2), arg0, arg1)
+			addIndexes[T](row.Item(x+3), arg0, arg1)
+		}
+		for ; x < end; x++ {
+			addIndexes[T](row.Item(x), arg0, arg1)
+		}
+		if !row.Next() {
+			return
+		}
 	}
 }
 
@@ -460,8 +700,20 @@ func settleDigitOp[W word](grid weft.Range, state weft.Buffer[cutoff[W]], counts
 func weftRun_settleDigit[W word](row *bind.Row) {
 	arg0 := bind.SliceArg[cutoff[W]](row, 0)
 	arg1 := bind.SliceArg[int](row, 1)
-	for x, end := row.Span(); x < end; x++ {
-		settleDigit[W](row.Item(x), arg0, arg1)
+	for {
+		x, end := row.Span()
+		for ; end-x >= 4; x += 4 {
+			settleDigit[W](row.Item(x), arg0, arg1)
+			settleDigit[W](row.Item(x+1), arg0, arg1)
+			settleDigit[W](row.Item(x+2), arg0, arg1)
+			settleDigit[W](row.Item(x+3), arg0, arg1)
+		}
+		for ; x < end; x++ {
+			settleDigit[W](row.Item(x), arg0, arg1)
+		}
+		if !row.Next() {
+			return
+		}
 	}
 }
 
@@ -476,8 +728,20 @@ func weftRun_markTop[W word](row *bind.Row) {
 	arg2 := bind.SliceArg[W](row, 2)
 	arg3 := bind.SliceArg[cutoff[W]](row, 3)
 	arg4 := bind.ValueArg[coding[W]](row, 4)
-	for x, end := row.Span(); x < end; x++ {
-		markTop[W](row.Item(x), arg0, arg1, arg2, arg3, arg4)
+	for {
+		x, end := row.Span()
+		for ; end-x >= 4; x += 4 {
+			markTop[W](row.Item(x), arg0, arg1, arg2, arg3, arg4)
+			markTop[W](row.Item(x+1), arg0, arg1, arg2, arg3, arg4)
+			markTop[W](row.Item(x+2), arg0, arg1, arg2, arg3, arg4)
+			markTop[W](row.Item(x+3), arg0, arg1, arg2, arg3, arg4)
+		}
+		for ; x < end; x++ {
+			markTop[W](row.Item(x), arg0, arg1, arg2, arg3, arg4)
+		}
+		if !row.Next() {
+			return
+		}
 	}
 }
 
@@ -492,8 +756,20 @@ func weftRun_collectTop[W word](row *bind.Row) {
 	arg2 := bind.SliceArg[W](row, 2)
 	arg3 := bind.SliceArg[uint64](row, 3)
 	arg4 := bind.SliceArg[int](row, 4)
-	for x, end := row.Span(); x < end; x++ {
-		collectTop[W](row.Item(x), arg0, arg1, arg2, arg3, arg4)
+	for {
+		x, end := row.Span()
+		for ; end-x >= 4; x += 4 {
+			collectTop[W](row.Item(x), arg0, arg1, arg2, arg3, arg4)
+			collectTop[W](row.Item(x+1), arg0, arg1, arg2, arg3, arg4)
+			collectTop[W](row.Item(x+2), arg0, arg1, arg2, arg3, arg4)
+			collectTop[W](row.Item(x+3), arg0, arg1, arg2, arg3, arg4)
+		}
+		for ; x < end; x++ {
+			collectTop[W](row.Item(x), arg0, arg1, arg2, arg3, arg4)
+		}
+		if !row.Next() {
+			return
+		}
 	}
 }
 

@@ -26,8 +26,20 @@ func assertCountsUpOp(grid weft.Range, x weft.Buffer[uint8]) weft.Op {
 
 func weftTestRun_assertCountsUp(row *bind.Row) {
 	arg0 := bind.SliceArg[uint8](row, 0)
-	for x, end := row.Span(); x < end; x++ {
-		assertCountsUp(row.Item(x), arg0)
+	for {
+		x, end := row.Span()
+		for ; end-x >= 4; x += 4 {
+			assertCountsUp(row.Item(x), arg0)
+			assertCountsUp(row.Item(x+1), arg0)
+			assertCountsUp(row.Item(x+2), arg0)
+			assertCountsUp(row.Item(x+3), arg0)
+		}
+		for ; x < end; x++ {
+			assertCountsUp(row.Item(x), arg0)
+		}
+		if !row.Next() {
+			return
+		}
 	}
 }
 
@@ -39,8 +51,20 @@ func assertStepsOp(grid weft.Range, x weft.Buffer[uint8], each int) weft.Op {
 func weftTestRun_assertSteps(row *bind.Row) {
 	arg0 := bind.SliceArg[uint8](row, 0)
 	arg1 := bind.ValueArg[int](row, 1)
-	for x, end := row.Span(); x < end; x++ {
-		assertSteps(row.Item(x), arg0, arg1)
+	for {
+		x, end := row.Span()
+		for ; end-x >= 4; x += 4 {
+			assertSteps(row.Item(x), arg0, arg1)
+			assertSteps(row.Item(x+1), arg0, arg1)
+			assertSteps(row.Item(x+2), arg0, arg1)
+			assertSteps(row.Item(x+3), arg0, arg1)
+		}
+		for ; x < end; x++ {
+			assertSteps(row.Item(x), arg0, arg1)
+		}
+		if !row.Next() {
+			return
+		}
 	}
 }
 
@@ -54,8 +78,20 @@ func numberAllOp(grid weft.Range, x weft.Buffer[int32]) weft.Op {
 
 func weftTestRun_numberAll(row *bind.Row) {
 	arg0 := bind.SliceArg[int32](row, 0)
-	for x, end := row.Span(); x < end; x++ {
-		numberAll(row.Item(x), arg0)
+	for {
+		x, end := row.Span()
+		for ; end-x >= 4; x += 4 {
+			numberAll(row.Item(x), arg0)
+			numberAll(row.Item(x+1), arg0)
+			numberAll(row.Item(x+2), arg0)
+			numberAll(row.Item(x+3), arg0)
+		}
+		for ; x < end; x++ {
+			numberAll(row.Item(x), arg0)
+		}
+		if !row.Next() {
+			return
+		}
 	}
 }
 
@@ -69,8 +105,20 @@ func weftTestRun_assertStablySorted(row *bind.Row) {
 	arg1 := bind.SliceArg[uint32](row, 1)
 	arg2 := bind.SliceArg[uint32](row, 2)
 	arg3 := bind.SliceArg[int32](row, 3)
-	for x, end := row.Span(); x < end; x++ {
-		assertStablySorted(row.Item(x), arg0, arg1, arg2, arg3)
+	for {
+		x, end := row.Span()
+		for ; end-x >= 4; x += 4 {
+			assertStablySorted(row.Item(x), arg0, arg1, arg2, arg3)
+			assertStablySorted(row.Item(x+1), arg0, arg1, arg2, arg3)
+			assertStablySorted(row.Item(x+2), arg0, arg1, arg2, arg3)
+			assertStablySorted(row.Item(x+3), arg0, arg1, arg2, arg3)
+		}
+		for ; x < end; x++ {
+			assertStablySorted(row.Item(x), arg0, arg1, arg2, arg3)
+		}
+		if !row.Next() {
+			return
+		}
 	}
 }
 
@@ -82,8 +130,20 @@ func drawNormalsOp(grid weft.Range, dst weft.Buffer[float32], r algo.Rand) weft.
 func weftTestRun_drawNormals(row *bind.Row) {
 	arg0 := bind.SliceArg[float32](row, 0)
 	arg1 := bind.ValueArg[algo.Rand](row, 1)
-	for x, end := row.Span(); x < end; x++ {
-		drawNormals(row.Item(x), arg0, arg1)
+	for {
+		x, end := row.Span()
+		for ; end-x >= 4; x += 4 {
+			drawNormals(row.Item(x), arg0, arg1)
+			drawNormals(row.Item(x+1), arg0, arg1)
+			drawNormals(row.Item(x+2), arg0, arg1)
+			drawNormals(row.Item(x+3), arg0, arg1)
+		}
+		for ; x < end; x++ {
+			drawNormals(row.Item(x), arg0, arg1)
+		}
+		if !row.Next() {
+			return
+		}
 	}
 }
 

@@ -21,8 +21,20 @@ func weftRun_blackScholes(row_ *bind.Row) {
 	arg3 := bind.SliceArg[float32](row_, 3)
 	arg4 := bind.ValueArg[float32](row_, 4)
 	arg5 := bind.ValueArg[float32](row_, 5)
-	for x, end := row_.Span(); x < end; x++ {
-		blackScholes(row_.Item(x), arg0, arg1, arg2, arg3, arg4, arg5)
+	for {
+		x, end := row_.Span()
+		for ; end-x >= 4; x += 4 {
+			blackScholes(row_.Item(x), arg0, arg1, arg2, arg3, arg4, arg5)
+			blackScholes(row_.Item(x+1), arg0, arg1, arg2, arg3, arg4, arg5)
+			blackScholes(row_.Item(x+2), arg0, arg1, arg2, arg3, arg4, arg5)
+			blackScholes(row_.Item(x+3), arg0, arg1, arg2, arg3, arg4, arg5)
+		}
+		for ; x < end; x++ {
+			blackScholes(row_.Item(x), arg0, arg1, arg2, arg3, arg4, arg5)
+		}
+		if !row_.Next() {
+			return
+		}
 	}
 }
 
@@ -37,8 +49,20 @@ func weftRun_blur(row_ *bind.Row) {
 	arg2 := bind.SliceArg[float32](row_, 2)
 	arg3 := bind.ValueArg[int](row_, 3)
 	arg4 := bind.ValueArg[int](row_, 4)
-	for x, end := row_.Span(); x < end; x++ {
-		blur(row_.Item(x), arg0, arg1, arg2, arg3, arg4)
+	for {
+		x, end := row_.Span()
+		for ; end-x >= 4; x += 4 {
+			blur(row_.Item(x), arg0, arg1, arg2, arg3, arg4)
+			blur(row_.Item(x+1), arg0, arg1, arg2, arg3, arg4)
+			blur(row_.Item(x+2), arg0, arg1, arg2, arg3, arg4)
+			blur(row_.Item(x+3), arg0, arg1, arg2, arg3, arg4)
+		}
+		for ; x < end; x++ {
+			blur(row_.Item(x), arg0, arg1, arg2, arg3, arg4)
+		}
+		if !row_.Next() {
+			return
+		}
 	}
 }
 
@@ -51,8 +75,20 @@ func weftRun_link(row_ *bind.Row) {
 	arg0 := bind.SliceArg[uint32](row_, 0)
 	arg1 := bind.SliceArg[uint32](row_, 1)
 	arg2 := bind.ValueArg[uint32](row_, 2)
-	for x, end := row_.Span(); x < end; x++ {
-		link(row_.Item(x), arg0, arg1, arg2)
+	for {
+		x, end := row_.Span()
+		for ; end-x >= 4; x += 4 {
+			link(row_.Item(x), arg0, arg1, arg2)
+			link(row_.Item(x+1), arg0, arg1, arg2)
+			link(row_.Item(x+2), arg0, arg1, arg2)
+			link(row_.Item(x+3), arg0, arg1, arg2)
+		}
+		for ; x < end; x++ {
+			link(row_.Item(x), arg0, arg1, arg2)
+		}
+		if !row_.Next() {
+			return
+		}
 	}
 }
 
@@ -64,8 +100,20 @@ func hashOp(grid weft.Range, out weft.Buffer[uint64], in weft.Buffer[uint64]) we
 func weftRun_hash(row_ *bind.Row) {
 	arg0 := bind.SliceArg[uint64](row_, 0)
 	arg1 := bind.SliceArg[uint64](row_, 1)
-	for x, end := row_.Span(); x < end; x++ {
-		hash(row_.Item(x), arg0, arg1)
+	for {
+		x, end := row_.Span()
+		for ; end-x >= 4; x += 4 {
+			hash(row_.Item(x), arg0, arg1)
+			hash(row_.Item(x+1), arg0, arg1)
+			hash(row_.Item(x+2), arg0, arg1)
+			hash(row_.Item(x+3), arg0, arg1)
+		}
+		for ; x < end; x++ {
+			hash(row_.Item(x), arg0, arg1)
+		}
+		if !row_.Next() {
+			return
+		}
 	}
 }
 
@@ -77,8 +125,20 @@ func histogramOp(grid weft.Range, counts weft.Buffer[uint32], data weft.Buffer[u
 func weftRun_histogram(row_ *bind.Row) {
 	arg0 := bind.SliceArg[uint32](row_, 0)
 	arg1 := bind.SliceArg[uint8](row_, 1)
-	for x, end := row_.Span(); x < end; x++ {
-		histogram(row_.Item(x), arg0, arg1)
+	for {
+		x, end := row_.Span()
+		for ; end-x >= 4; x += 4 {
+			histogram(row_.Item(x), arg0, arg1)
+			histogram(row_.Item(x+1), arg0, arg1)
+			histogram(row_.Item(x+2), arg0, arg1)
+			histogram(row_.Item(x+3), arg0, arg1)
+		}
+		for ; x < end; x++ {
+			histogram(row_.Item(x), arg0, arg1)
+		}
+		if !row_.Next() {
+			return
+		}
 	}
 }
 
@@ -92,8 +152,20 @@ func weftRun_mandelbrot(row_ *bind.Row) {
 	arg1 := bind.ValueArg[int](row_, 1)
 	arg2 := bind.ValueArg[int](row_, 2)
 	arg3 := bind.ValueArg[float32](row_, 3)
-	for x, end := row_.Span(); x < end; x++ {
-		mandelbrot(row_.Item(x), arg0, arg1, arg2, arg3)
+	for {
+		x, end := row_.Span()
+		for ; end-x >= 4; x += 4 {
+			mandelbrot(row_.Item(x), arg0, arg1, arg2, arg3)
+			mandelbrot(row_.Item(x+1), arg0, arg1, arg2, arg3)
+			mandelbrot(row_.Item(x+2), arg0, arg1, arg2, arg3)
+			mandelbrot(row_.Item(x+3), arg0, arg1, arg2, arg3)
+		}
+		for ; x < end; x++ {
+			mandelbrot(row_.Item(x), arg0, arg1, arg2, arg3)
+		}
+		if !row_.Next() {
+			return
+		}
 	}
 }
 
@@ -107,8 +179,20 @@ func weftRun_matmul(row_ *bind.Row) {
 	arg1 := bind.SliceArg[float32](row_, 1)
 	arg2 := bind.SliceArg[float32](row_, 2)
 	arg3 := bind.ValueArg[int](row_, 3)
-	for x, end := row_.Span(); x < end; x++ {
-		matmul(row_.Item(x), arg0, arg1, arg2, arg3)
+	for {
+		x, end := row_.Span()
+		for ; end-x >= 4; x += 4 {
+			matmul(row_.Item(x), arg0, arg1, arg2, arg3)
+			matmul(row_.Item(x+1), arg0, arg1, arg2, arg3)
+			matmul(row_.Item(x+2), arg0, arg1, arg2, arg3)
+			matmul(row_.Item(x+3), arg0, arg1, arg2, arg3)
+		}
+		for ; x < end; x++ {
+			matmul(row_.Item(x), arg0, arg1, arg2, arg3)
+		}
+		if !row_.Next() {
+			return
+		}
 	}
 }
 
@@ -120,8 +204,20 @@ func nbodyTiledOp(grid weft.Range, accelerations weft.Buffer[vector], bodies wef
 func weftRun_nbodyTiled(row_ *bind.Row) {
 	arg0 := bind.SliceArg[vector](row_, 0)
 	arg1 := bind.SliceArg[body](row_, 1)
-	for x, end := row_.Span(); x < end; x++ {
-		nbodyTiled(row_.Item(x), arg0, arg1)
+	for {
+		x, end := row_.Span()
+		for ; end-x >= 4; x += 4 {
+			nbodyTiled(row_.Item(x), arg0, arg1)
+			nbodyTiled(row_.Item(x+1), arg0, arg1)
+			nbodyTiled(row_.Item(x+2), arg0, arg1)
+			nbodyTiled(row_.Item(x+3), arg0, arg1)
+		}
+		for ; x < end; x++ {
+			nbodyTiled(row_.Item(x), arg0, arg1)
+		}
+		if !row_.Next() {
+			return
+		}
 	}
 }
 
@@ -133,8 +229,20 @@ func nbodyPlainOp(grid weft.Range, accelerations weft.Buffer[vector], bodies wef
 func weftRun_nbodyPlain(row_ *bind.Row) {
 	arg0 := bind.SliceArg[vector](row_, 0)
 	arg1 := bind.SliceArg[body](row_, 1)
-	for x, end := row_.Span(); x < end; x++ {
-		nbodyPlain(row_.Item(x), arg0, arg1)
+	for {
+		x, end := row_.Span()
+		for ; end-x >= 4; x += 4 {
+			nbodyPlain(row_.Item(x), arg0, arg1)
+			nbodyPlain(row_.Item(x+1), arg0, arg1)
+			nbodyPlain(row_.Item(x+2), arg0, arg1)
+			nbodyPlain(row_.Item(x+3), arg0, arg1)
+		}
+		for ; x < end; x++ {
+			nbodyPlain(row_.Item(x), arg0, arg1)
+		}
+		if !row_.Next() {
+			return
+		}
 	}
 }
 
@@ -146,8 +254,20 @@ func nbodyExactOp(grid weft.Range, accelerations weft.Buffer[vector], bodies wef
 func weftRun_nbodyExact(row_ *bind.Row) {
 	arg0 := bind.SliceArg[vector](row_, 0)
 	arg1 := bind.SliceArg[body](row_, 1)
-	for x, end := row_.Span(); x < end; x++ {
-		nbodyExact(row_.Item(x), arg0, arg1)
+	for {
+		x, end := row_.Span()
+		for ; end-x >= 4; x += 4 {
+			nbodyExact(row_.Item(x), arg0, arg1)
+			nbodyExact(row_.Item(x+1), arg0, arg1)
+			nbodyExact(row_.Item(x+2), arg0, arg1)
+			nbodyExact(row_.Item(x+3), arg0, arg1)
+		}
+		for ; x < end; x++ {
+			nbodyExact(row_.Item(x), arg0, arg1)
+		}
+		if !row_.Next() {
+			return
+		}
 	}
 }
 
@@ -160,8 +280,20 @@ func weftRun_saxpy(row_ *bind.Row) {
 	arg0 := bind.SliceArg[float32](row_, 0)
 	arg1 := bind.SliceArg[float32](row_, 1)
 	arg2 := bind.ValueArg[float32](row_, 2)
-	for x, end := row_.Span(); x < end; x++ {
-		saxpy(row_.Item(x), arg0, arg1, arg2)
+	for {
+		x, end := row_.Span()
+		for ; end-x >= 4; x += 4 {
+			saxpy(row_.Item(x), arg0, arg1, arg2)
+			saxpy(row_.Item(x+1), arg0, arg1, arg2)
+			saxpy(row_.Item(x+2), arg0, arg1, arg2)
+			saxpy(row_.Item(x+3), arg0, arg1, arg2)
+		}
+		for ; x < end; x++ {
+			saxpy(row_.Item(x), arg0, arg1, arg2)
+		}
+		if !row_.Next() {
+			return
+		}
 	}
 }
 
@@ -176,8 +308,20 @@ func weftRun_spmv(row_ *bind.Row) {
 	arg2 := bind.SliceArg[int32](row_, 2)
 	arg3 := bind.SliceArg[float32](row_, 3)
 	arg4 := bind.SliceArg[float32](row_, 4)
-	for x, end := row_.Span(); x < end; x++ {
-		spmv(row_.Item(x), arg0, arg1, arg2, arg3, arg4)
+	for {
+		x, end := row_.Span()
+		for ; end-x >= 4; x += 4 {
+			spmv(row_.Item(x), arg0, arg1, arg2, arg3, arg4)
+			spmv(row_.Item(x+1), arg0, arg1, arg2, arg3, arg4)
+			spmv(row_.Item(x+2), arg0, arg1, arg2, arg3, arg4)
+			spmv(row_.Item(x+3), arg0, arg1, arg2, arg3, arg4)
+		}
+		for ; x < end; x++ {
+			spmv(row_.Item(x), arg0, arg1, arg2, arg3, arg4)
+		}
+		if !row_.Next() {
+			return
+		}
 	}
 }
 
@@ -191,8 +335,20 @@ func weftRun_stencil(row_ *bind.Row) {
 	arg1 := bind.SliceArg[float32](row_, 1)
 	arg2 := bind.ValueArg[int](row_, 2)
 	arg3 := bind.ValueArg[int](row_, 3)
-	for x, end := row_.Span(); x < end; x++ {
-		stencil(row_.Item(x), arg0, arg1, arg2, arg3)
+	for {
+		x, end := row_.Span()
+		for ; end-x >= 4; x += 4 {
+			stencil(row_.Item(x), arg0, arg1, arg2, arg3)
+			stencil(row_.Item(x+1), arg0, arg1, arg2, arg3)
+			stencil(row_.Item(x+2), arg0, arg1, arg2, arg3)
+			stencil(row_.Item(x+3), arg0, arg1, arg2, arg3)
+		}
+		for ; x < end; x++ {
+			stencil(row_.Item(x), arg0, arg1, arg2, arg3)
+		}
+		if !row_.Next() {
+			return
+		}
 	}
 }
 

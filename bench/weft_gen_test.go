@@ -19,8 +19,20 @@ func weftTestRun_brighten(row_ *bind.Row) {
 	arg1 := bind.SliceArg[float32](row_, 1)
 	arg2 := bind.ValueArg[int](row_, 2)
 	arg3 := bind.ValueArg[float32](row_, 3)
-	for x, end := row_.Span(); x < end; x++ {
-		brighten(row_.Item(x), arg0, arg1, arg2, arg3)
+	for {
+		x, end := row_.Span()
+		for ; end-x >= 4; x += 4 {
+			brighten(row_.Item(x), arg0, arg1, arg2, arg3)
+			brighten(row_.Item(x+1), arg0, arg1, arg2, arg3)
+			brighten(row_.Item(x+2), arg0, arg1, arg2, arg3)
+			brighten(row_.Item(x+3), arg0, arg1, arg2, arg3)
+		}
+		for ; x < end; x++ {
+			brighten(row_.Item(x), arg0, arg1, arg2, arg3)
+		}
+		if !row_.Next() {
+			return
+		}
 	}
 }
 
@@ -32,8 +44,20 @@ func averageOp(grid weft.Range, out weft.Buffer[float32], in weft.Buffer[float32
 func weftTestRun_average(row_ *bind.Row) {
 	arg0 := bind.SliceArg[float32](row_, 0)
 	arg1 := bind.SliceArg[float32](row_, 1)
-	for x, end := row_.Span(); x < end; x++ {
-		average(row_.Item(x), arg0, arg1)
+	for {
+		x, end := row_.Span()
+		for ; end-x >= 4; x += 4 {
+			average(row_.Item(x), arg0, arg1)
+			average(row_.Item(x+1), arg0, arg1)
+			average(row_.Item(x+2), arg0, arg1)
+			average(row_.Item(x+3), arg0, arg1)
+		}
+		for ; x < end; x++ {
+			average(row_.Item(x), arg0, arg1)
+		}
+		if !row_.Next() {
+			return
+		}
 	}
 }
 
@@ -46,8 +70,20 @@ func weftTestRun_saxpyViews(row_ *bind.Row) {
 	arg0 := bind.ViewArg[float32](row_, 0)
 	arg1 := bind.ViewArg[float32](row_, 1)
 	arg2 := bind.ValueArg[float32](row_, 2)
-	for x, end := row_.Span(); x < end; x++ {
-		saxpyViews(row_.Item(x), arg0, arg1, arg2)
+	for {
+		x, end := row_.Span()
+		for ; end-x >= 4; x += 4 {
+			saxpyViews(row_.Item(x), arg0, arg1, arg2)
+			saxpyViews(row_.Item(x+1), arg0, arg1, arg2)
+			saxpyViews(row_.Item(x+2), arg0, arg1, arg2)
+			saxpyViews(row_.Item(x+3), arg0, arg1, arg2)
+		}
+		for ; x < end; x++ {
+			saxpyViews(row_.Item(x), arg0, arg1, arg2)
+		}
+		if !row_.Next() {
+			return
+		}
 	}
 }
 
@@ -59,8 +95,20 @@ func stencilViewsOp(grid weft.Range, out weft.Viewer[float32], in weft.Viewer[fl
 func weftTestRun_stencilViews(row_ *bind.Row) {
 	arg0 := bind.ViewArg[float32](row_, 0)
 	arg1 := bind.ViewArg[float32](row_, 1)
-	for x, end := row_.Span(); x < end; x++ {
-		stencilViews(row_.Item(x), arg0, arg1)
+	for {
+		x, end := row_.Span()
+		for ; end-x >= 4; x += 4 {
+			stencilViews(row_.Item(x), arg0, arg1)
+			stencilViews(row_.Item(x+1), arg0, arg1)
+			stencilViews(row_.Item(x+2), arg0, arg1)
+			stencilViews(row_.Item(x+3), arg0, arg1)
+		}
+		for ; x < end; x++ {
+			stencilViews(row_.Item(x), arg0, arg1)
+		}
+		if !row_.Next() {
+			return
+		}
 	}
 }
 
@@ -73,8 +121,20 @@ func weftTestRun_sum[T int32 | float32](row_ *bind.Row) {
 	arg0 := bind.SliceArg[T](row_, 0)
 	arg1 := bind.SliceArg[T](row_, 1)
 	arg2 := bind.SliceArg[T](row_, 2)
-	for x, end := row_.Span(); x < end; x++ {
-		sum[T](row_.Item(x), arg0, arg1, arg2)
+	for {
+		x, end := row_.Span()
+		for ; end-x >= 4; x += 4 {
+			sum[T](row_.Item(x), arg0, arg1, arg2)
+			sum[T](row_.Item(x+1), arg0, arg1, arg2)
+			sum[T](row_.Item(x+2), arg0, arg1, arg2)
+			sum[T](row_.Item(x+3), arg0, arg1, arg2)
+		}
+		for ; x < end; x++ {
+			sum[T](row_.Item(x), arg0, arg1, arg2)
+		}
+		if !row_.Next() {
+			return
+		}
 	}
 }
 
@@ -87,8 +147,20 @@ func weftTestRun_apply(row_ *bind.Row) {
 	arg0 := bind.SliceArg[float32](row_, 0)
 	arg1 := bind.SliceArg[float32](row_, 1)
 	arg2 := bind.FuncArg[func(float32) float32](row_, 2)
-	for x, end := row_.Span(); x < end; x++ {
-		apply(row_.Item(x), arg0, arg1, arg2)
+	for {
+		x, end := row_.Span()
+		for ; end-x >= 4; x += 4 {
+			apply(row_.Item(x), arg0, arg1, arg2)
+			apply(row_.Item(x+1), arg0, arg1, arg2)
+			apply(row_.Item(x+2), arg0, arg1, arg2)
+			apply(row_.Item(x+3), arg0, arg1, arg2)
+		}
+		for ; x < end; x++ {
+			apply(row_.Item(x), arg0, arg1, arg2)
+		}
+		if !row_.Next() {
+			return
+		}
 	}
 }
 

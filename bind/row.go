@@ -13,6 +13,10 @@ type Row struct{ row native.Row }
 // Span returns the items' X, from lo up to hi.
 func (r *Row) Span() (lo, hi int) { return r.row.Lo, r.row.Hi }
 
+// Next moves on to the following row, if there is one. Calling it spares fetching the
+// arguments for each row.
+func (r *Row) Next() bool { return r.row.Next() }
+
 // Item starts the item at x.
 func (r *Row) Item(x int) gpu.Item { return gpu.Item(r.row.Item(x)) }
 

@@ -12,7 +12,7 @@ import (
 func TestRowDeliversArguments(t *testing.T) {
 	data, value := []int32{1, 2, 3, 4, 5}, 2.5
 	first := unsafe.Pointer(&data[0])
-	row := &Row{native.Row{Lo: 3, Hi: 9, Y: 4, Launch: &native.Launch{Args: []native.Arg{
+	row := &Row{native.Row{Lo: 3, Hi: 9, At: [3]int{1: 4}, Launch: &native.Launch{Args: []native.Arg{
 		{Data: first, Len: 2},
 		{Data: first},
 		{Data: unsafe.Pointer(&value)},
@@ -36,7 +36,7 @@ func TestRowDeliversArguments(t *testing.T) {
 		t.Errorf("the function gave %d", got)
 	}
 	lo, hi := row.Span()
-	if it := row.Item(5); lo != 3 || hi != 9 || it.X() != 5 || it.Y() != 4 || row.row.At != 5 {
+	if it := row.Item(5); lo != 3 || hi != 9 || it.X() != 5 || it.Y() != 4 || row.row.At[0] != 5 {
 		t.Errorf("the span is %d to %d, and the item is at %d, %d", lo, hi, it.X(), it.Y())
 	}
 }

@@ -19,8 +19,20 @@ func weftRun_blurRows(row *bind.Row) {
 	arg0 := bind.SliceArg[color.RGBA64](row, 0)
 	arg1 := bind.SliceArg[color.RGBA64](row, 1)
 	arg2 := bind.SliceArg[float32](row, 2)
-	for x, end := row.Span(); x < end; x++ {
-		blurRows(row.Item(x), arg0, arg1, arg2)
+	for {
+		x, end := row.Span()
+		for ; end-x >= 4; x += 4 {
+			blurRows(row.Item(x), arg0, arg1, arg2)
+			blurRows(row.Item(x+1), arg0, arg1, arg2)
+			blurRows(row.Item(x+2), arg0, arg1, arg2)
+			blurRows(row.Item(x+3), arg0, arg1, arg2)
+		}
+		for ; x < end; x++ {
+			blurRows(row.Item(x), arg0, arg1, arg2)
+		}
+		if !row.Next() {
+			return
+		}
 	}
 }
 
@@ -33,8 +45,20 @@ func weftRun_blurColumns(row *bind.Row) {
 	arg0 := bind.SliceArg[color.RGBA64](row, 0)
 	arg1 := bind.SliceArg[color.RGBA64](row, 1)
 	arg2 := bind.SliceArg[float32](row, 2)
-	for x, end := row.Span(); x < end; x++ {
-		blurColumns(row.Item(x), arg0, arg1, arg2)
+	for {
+		x, end := row.Span()
+		for ; end-x >= 4; x += 4 {
+			blurColumns(row.Item(x), arg0, arg1, arg2)
+			blurColumns(row.Item(x+1), arg0, arg1, arg2)
+			blurColumns(row.Item(x+2), arg0, arg1, arg2)
+			blurColumns(row.Item(x+3), arg0, arg1, arg2)
+		}
+		for ; x < end; x++ {
+			blurColumns(row.Item(x), arg0, arg1, arg2)
+		}
+		if !row.Next() {
+			return
+		}
 	}
 }
 

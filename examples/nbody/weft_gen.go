@@ -17,8 +17,20 @@ func accelerateOp(grid weft.Range, velocities weft.Buffer[vector], bodies weft.B
 func weftRun_accelerate(row *bind.Row) {
 	arg0 := bind.SliceArg[vector](row, 0)
 	arg1 := bind.SliceArg[body](row, 1)
-	for x, end := row.Span(); x < end; x++ {
-		accelerate(row.Item(x), arg0, arg1)
+	for {
+		x, end := row.Span()
+		for ; end-x >= 4; x += 4 {
+			accelerate(row.Item(x), arg0, arg1)
+			accelerate(row.Item(x+1), arg0, arg1)
+			accelerate(row.Item(x+2), arg0, arg1)
+			accelerate(row.Item(x+3), arg0, arg1)
+		}
+		for ; x < end; x++ {
+			accelerate(row.Item(x), arg0, arg1)
+		}
+		if !row.Next() {
+			return
+		}
 	}
 }
 
@@ -30,8 +42,20 @@ func moveOp(grid weft.Range, bodies weft.Buffer[body], velocities weft.Buffer[ve
 func weftRun_move(row *bind.Row) {
 	arg0 := bind.SliceArg[body](row, 0)
 	arg1 := bind.SliceArg[vector](row, 1)
-	for x, end := row.Span(); x < end; x++ {
-		move(row.Item(x), arg0, arg1)
+	for {
+		x, end := row.Span()
+		for ; end-x >= 4; x += 4 {
+			move(row.Item(x), arg0, arg1)
+			move(row.Item(x+1), arg0, arg1)
+			move(row.Item(x+2), arg0, arg1)
+			move(row.Item(x+3), arg0, arg1)
+		}
+		for ; x < end; x++ {
+			move(row.Item(x), arg0, arg1)
+		}
+		if !row.Next() {
+			return
+		}
 	}
 }
 

@@ -18,8 +18,20 @@ func weftRun_saxpy(row *bind.Row) {
 	arg0 := bind.SliceArg[float32](row, 0)
 	arg1 := bind.SliceArg[float32](row, 1)
 	arg2 := bind.ValueArg[float32](row, 2)
-	for x, end := row.Span(); x < end; x++ {
-		saxpy(row.Item(x), arg0, arg1, arg2)
+	for {
+		x, end := row.Span()
+		for ; end-x >= 4; x += 4 {
+			saxpy(row.Item(x), arg0, arg1, arg2)
+			saxpy(row.Item(x+1), arg0, arg1, arg2)
+			saxpy(row.Item(x+2), arg0, arg1, arg2)
+			saxpy(row.Item(x+3), arg0, arg1, arg2)
+		}
+		for ; x < end; x++ {
+			saxpy(row.Item(x), arg0, arg1, arg2)
+		}
+		if !row.Next() {
+			return
+		}
 	}
 }
 

@@ -55,7 +55,7 @@ type Call struct {
 	// Prepare, if set, is called when the launch is due. It may change Grid, and
 	// returns whether there is anything to run.
 	Prepare func(*Call) bool
-	// Run executes a row's items.
+	// Run executes a row's items, and may go on to those of its Next.
 	Run func(*native.Row)
 	// Buffers is all the memory that Launch.Args point into, if the program Spins.
 	Buffers []Region

@@ -117,8 +117,24 @@ func (w *launchers) kernel(fn *types.Func, e *ir.Entry) {
 	w.printf("return %s.Launch(%q, %s%s, %s%s)\n}\n\n", w.module, e.Name, run, typeArgs, w.grid, passed)
 
 	w.printf("func %s%s(%s *%s.Row) {\n%s", run, typeParams, w.row, w.bind(), fetched)
-	w.printf("for %s, %s := %s.Span(); %[1]s < %[2]s; %[1]s++ {\n", w.x, w.end, w.row)
-	w.printf("%s%s(%s.Item(%s)%s)\n}\n}\n\n", e.Name, typeArgs, w.row, w.x, args)
+	w.loop(func(x string) { w.printf("%s%s(%s.Item(%s)%s)\n", e.Name, typeArgs, w.row, x, args) })
+	w.printf("}\n\n")
+}
+
+// unroll is the items in one turn of the CPU's loop. Go unrolls nothing, and a loop of a
+// few instructions takes up to three times as long if it happens to cross a cache line.
+const unroll = 4
+
+// loop writes one that calls the kernel for each item of a row, and of the rows after it.
+func (w *launchers) loop(call func(x string)) {
+	w.printf("for {\n%s, %s := %s.Span()\nfor ; %[2]s-%[1]s >= %[4]d; %[1]s += %[4]d {\n", w.x, w.end, w.row, unroll)
+	call(w.x)
+	for i := 1; i < unroll; i++ {
+		call(fmt.Sprintf("%s+%d", w.x, i))
+	}
+	w.printf("}\nfor ; %s < %s; %[1]s++ {\n", w.x, w.end)
+	call(w.x)
+	w.printf("}\nif !%s.Next() {\nreturn\n}\n}\n", w.row)
 }
 
 // function writes a variable, or else a generic function, since Go has no generic variables.

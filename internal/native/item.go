@@ -12,12 +12,36 @@ import (
 
 // Row is a run of items along X that one call of a generated loop executes.
 type Row struct {
-	Lo, Hi int // the items' X, half-open
-	Y, Z   int
-	At     int // the X of the item now running, for faults
+	Lo, Hi int    // the items' X, half-open
+	At     [3]int // the item now running
+	Rest   int    // the items in the rows that Next moves on to
 
 	*Launch
 	Peers Peers // nil unless the kernel is cooperative, when a Row is one item
+}
+
+// Start makes r the first row of n items, which follow each other in the grid from a position.
+func (r *Row) Start(at [3]int, n int) {
+	r.At, r.Rest = at, n
+	r.take(at[0])
+}
+
+// Next moves on to the following row, if there is one.
+func (r *Row) Next() bool {
+	if r.Rest == 0 {
+		return false
+	}
+	if r.At[1]++; r.At[1] == r.Grid.Max[1] {
+		r.At[1] = r.Grid.Min[1]
+		r.At[2]++
+	}
+	r.take(r.Grid.Min[0])
+	return true
+}
+
+func (r *Row) take(from int) {
+	n := min(r.Rest, r.Grid.Max[0]-from)
+	r.Lo, r.Hi, r.Rest = from, from+n, r.Rest-n
 }
 
 // Launch is what all of a launch's rows share.
@@ -52,28 +76,18 @@ type Peers interface {
 	Shared(create func() any) any
 }
 
-// Item is two words, so that it travels in registers.
-type Item struct {
-	x   int
-	row *Row
-}
+// Item is one word, which leaves the most registers to a kernel's other arguments.
+type Item struct{ row *Row }
 
 // Item starts the item at x.
 func (r *Row) Item(x int) Item {
-	r.At = x
-	return Item{x, r}
+	r.At[0] = x
+	return Item{r}
 }
 
-// Position is the item's place in the grid along an axis.
-func (it Item) Position(axis int) int {
-	switch axis {
-	case 0:
-		return it.x
-	case 1:
-		return it.row.Y
-	}
-	return it.row.Z
-}
+// Position is the item's place in the grid along an axis. Whatever it adds to a kernel
+// counts against Go's budget for inlining that kernel into its loop.
+func (it Item) Position(axis int) int { return it.row.At[axis] }
 
 // Local is its place in its group.
 func (it Item) Local(axis int) int { return it.fromStart(axis) % it.row.Group[axis] }

@@ -6,10 +6,11 @@ import "github.com/weft-gpu/weft/internal/abi"
 type View[T any] struct {
 	data []T
 	box  abi.Box
+	_    int // Go copies it 16 bytes at a time, and pieces that overlap stall the processor
 }
 
 // NewView returns the view of data, which holds exactly the elements of box.
-func NewView[T any](data []T, box abi.Box) View[T] { return View[T]{data, box} }
+func NewView[T any](data []T, box abi.Box) View[T] { return View[T]{data: data, box: box} }
 
 // Box returns the positions that v holds.
 func (v View[T]) Box() abi.Box { return v.box }

@@ -17,8 +17,20 @@ func barrierIfOp(grid weft.Range, out weft.Buffer[int32], condition weft.Func[fu
 func weftTestRun_barrierIf(row *bind.Row) {
 	arg0 := bind.SliceArg[int32](row, 0)
 	arg1 := bind.FuncArg[func(local int) bool](row, 1)
-	for x, end := row.Span(); x < end; x++ {
-		barrierIf(row.Item(x), arg0, arg1)
+	for {
+		x, end := row.Span()
+		for ; end-x >= 4; x += 4 {
+			barrierIf(row.Item(x), arg0, arg1)
+			barrierIf(row.Item(x+1), arg0, arg1)
+			barrierIf(row.Item(x+2), arg0, arg1)
+			barrierIf(row.Item(x+3), arg0, arg1)
+		}
+		for ; x < end; x++ {
+			barrierIf(row.Item(x), arg0, arg1)
+		}
+		if !row.Next() {
+			return
+		}
 	}
 }
 
@@ -34,8 +46,20 @@ func weftTestRun_attemptOnce(row *bind.Row) {
 	arg0 := bind.SliceArg[int32](row, 0)
 	arg1 := bind.SliceArg[[3]int](row, 1)
 	arg2 := bind.FuncArg[func(s []int32, a int, b int, c int)](row, 2)
-	for x, end := row.Span(); x < end; x++ {
-		attemptOnce(row.Item(x), arg0, arg1, arg2)
+	for {
+		x, end := row.Span()
+		for ; end-x >= 4; x += 4 {
+			attemptOnce(row.Item(x), arg0, arg1, arg2)
+			attemptOnce(row.Item(x+1), arg0, arg1, arg2)
+			attemptOnce(row.Item(x+2), arg0, arg1, arg2)
+			attemptOnce(row.Item(x+3), arg0, arg1, arg2)
+		}
+		for ; x < end; x++ {
+			attemptOnce(row.Item(x), arg0, arg1, arg2)
+		}
+		if !row.Next() {
+			return
+		}
 	}
 }
 
@@ -48,8 +72,20 @@ func weftTestRun_attemptWithConstants(row *bind.Row) {
 	arg0 := bind.SliceArg[int32](row, 0)
 	arg1 := bind.ValueArg[[3]int](row, 1)
 	arg2 := bind.FuncArg[func(s []int32, a int, b int, c int)](row, 2)
-	for x, end := row.Span(); x < end; x++ {
-		attemptWithConstants(row.Item(x), arg0, arg1, arg2)
+	for {
+		x, end := row.Span()
+		for ; end-x >= 4; x += 4 {
+			attemptWithConstants(row.Item(x), arg0, arg1, arg2)
+			attemptWithConstants(row.Item(x+1), arg0, arg1, arg2)
+			attemptWithConstants(row.Item(x+2), arg0, arg1, arg2)
+			attemptWithConstants(row.Item(x+3), arg0, arg1, arg2)
+		}
+		for ; x < end; x++ {
+			attemptWithConstants(row.Item(x), arg0, arg1, arg2)
+		}
+		if !row.Next() {
+			return
+		}
 	}
 }
 
@@ -118,8 +154,20 @@ func incrementOp(grid weft.Range, out weft.Buffer[int32], in weft.Buffer[int32])
 func weftTestRun_increment(row *bind.Row) {
 	arg0 := bind.SliceArg[int32](row, 0)
 	arg1 := bind.SliceArg[int32](row, 1)
-	for x, end := row.Span(); x < end; x++ {
-		increment(row.Item(x), arg0, arg1)
+	for {
+		x, end := row.Span()
+		for ; end-x >= 4; x += 4 {
+			increment(row.Item(x), arg0, arg1)
+			increment(row.Item(x+1), arg0, arg1)
+			increment(row.Item(x+2), arg0, arg1)
+			increment(row.Item(x+3), arg0, arg1)
+		}
+		for ; x < end; x++ {
+			increment(row.Item(x), arg0, arg1)
+		}
+		if !row.Next() {
+			return
+		}
 	}
 }
 
@@ -134,8 +182,20 @@ func weftTestRun_inCallee(row *bind.Row) {
 	arg2 := bind.ValueArg[int](row, 2)
 	arg3 := bind.ValueArg[int](row, 3)
 	arg4 := bind.ValueArg[int](row, 4)
-	for x, end := row.Span(); x < end; x++ {
-		inCallee(row.Item(x), arg0, arg1, arg2, arg3, arg4)
+	for {
+		x, end := row.Span()
+		for ; end-x >= 4; x += 4 {
+			inCallee(row.Item(x), arg0, arg1, arg2, arg3, arg4)
+			inCallee(row.Item(x+1), arg0, arg1, arg2, arg3, arg4)
+			inCallee(row.Item(x+2), arg0, arg1, arg2, arg3, arg4)
+			inCallee(row.Item(x+3), arg0, arg1, arg2, arg3, arg4)
+		}
+		for ; x < end; x++ {
+			inCallee(row.Item(x), arg0, arg1, arg2, arg3, arg4)
+		}
+		if !row.Next() {
+			return
+		}
 	}
 }
 
@@ -146,8 +206,20 @@ func failAtOp(grid weft.Range, y int) weft.Op {
 
 func weftTestRun_failAt(row *bind.Row) {
 	arg0 := bind.ValueArg[int](row, 0)
-	for x, end := row.Span(); x < end; x++ {
-		failAt(row.Item(x), arg0)
+	for {
+		x, end := row.Span()
+		for ; end-x >= 4; x += 4 {
+			failAt(row.Item(x), arg0)
+			failAt(row.Item(x+1), arg0)
+			failAt(row.Item(x+2), arg0)
+			failAt(row.Item(x+3), arg0)
+		}
+		for ; x < end; x++ {
+			failAt(row.Item(x), arg0)
+		}
+		if !row.Next() {
+			return
+		}
 	}
 }
 
@@ -159,8 +231,20 @@ func storeInViewOp(grid weft.Range, v weft.Viewer[int32], at [3]int) weft.Op {
 func weftTestRun_storeInView(row *bind.Row) {
 	arg0 := bind.ViewArg[int32](row, 0)
 	arg1 := bind.ValueArg[[3]int](row, 1)
-	for x, end := row.Span(); x < end; x++ {
-		storeInView(row.Item(x), arg0, arg1)
+	for {
+		x, end := row.Span()
+		for ; end-x >= 4; x += 4 {
+			storeInView(row.Item(x), arg0, arg1)
+			storeInView(row.Item(x+1), arg0, arg1)
+			storeInView(row.Item(x+2), arg0, arg1)
+			storeInView(row.Item(x+3), arg0, arg1)
+		}
+		for ; x < end; x++ {
+			storeInView(row.Item(x), arg0, arg1)
+		}
+		if !row.Next() {
+			return
+		}
 	}
 }
 
@@ -172,8 +256,20 @@ func guardedOp(grid weft.Range, out weft.Buffer[bool], a weft.Buffer[int32]) wef
 func weftTestRun_guarded(row *bind.Row) {
 	arg0 := bind.SliceArg[bool](row, 0)
 	arg1 := bind.SliceArg[int32](row, 1)
-	for x, end := row.Span(); x < end; x++ {
-		guarded(row.Item(x), arg0, arg1)
+	for {
+		x, end := row.Span()
+		for ; end-x >= 4; x += 4 {
+			guarded(row.Item(x), arg0, arg1)
+			guarded(row.Item(x+1), arg0, arg1)
+			guarded(row.Item(x+2), arg0, arg1)
+			guarded(row.Item(x+3), arg0, arg1)
+		}
+		for ; x < end; x++ {
+			guarded(row.Item(x), arg0, arg1)
+		}
+		if !row.Next() {
+			return
+		}
 	}
 }
 
@@ -186,8 +282,20 @@ func weftTestRun_inEndlessLoop(row *bind.Row) {
 	arg0 := bind.SliceArg[int32](row, 0)
 	arg1 := bind.SliceArg[int32](row, 1)
 	arg2 := bind.SliceArg[int32](row, 2)
-	for x, end := row.Span(); x < end; x++ {
-		inEndlessLoop(row.Item(x), arg0, arg1, arg2)
+	for {
+		x, end := row.Span()
+		for ; end-x >= 4; x += 4 {
+			inEndlessLoop(row.Item(x), arg0, arg1, arg2)
+			inEndlessLoop(row.Item(x+1), arg0, arg1, arg2)
+			inEndlessLoop(row.Item(x+2), arg0, arg1, arg2)
+			inEndlessLoop(row.Item(x+3), arg0, arg1, arg2)
+		}
+		for ; x < end; x++ {
+			inEndlessLoop(row.Item(x), arg0, arg1, arg2)
+		}
+		if !row.Next() {
+			return
+		}
 	}
 }
 
@@ -200,8 +308,20 @@ func weftTestRun_inLoopCondition(row *bind.Row) {
 	arg0 := bind.SliceArg[int32](row, 0)
 	arg1 := bind.SliceArg[int32](row, 1)
 	arg2 := bind.SliceArg[int32](row, 2)
-	for x, end := row.Span(); x < end; x++ {
-		inLoopCondition(row.Item(x), arg0, arg1, arg2)
+	for {
+		x, end := row.Span()
+		for ; end-x >= 4; x += 4 {
+			inLoopCondition(row.Item(x), arg0, arg1, arg2)
+			inLoopCondition(row.Item(x+1), arg0, arg1, arg2)
+			inLoopCondition(row.Item(x+2), arg0, arg1, arg2)
+			inLoopCondition(row.Item(x+3), arg0, arg1, arg2)
+		}
+		for ; x < end; x++ {
+			inLoopCondition(row.Item(x), arg0, arg1, arg2)
+		}
+		if !row.Next() {
+			return
+		}
 	}
 }
 
@@ -214,8 +334,20 @@ func weftTestRun_beforeBarriers(row *bind.Row) {
 	arg0 := bind.SliceArg[int32](row, 0)
 	arg1 := bind.SliceArg[int32](row, 1)
 	arg2 := bind.SliceArg[int32](row, 2)
-	for x, end := row.Span(); x < end; x++ {
-		beforeBarriers(row.Item(x), arg0, arg1, arg2)
+	for {
+		x, end := row.Span()
+		for ; end-x >= 4; x += 4 {
+			beforeBarriers(row.Item(x), arg0, arg1, arg2)
+			beforeBarriers(row.Item(x+1), arg0, arg1, arg2)
+			beforeBarriers(row.Item(x+2), arg0, arg1, arg2)
+			beforeBarriers(row.Item(x+3), arg0, arg1, arg2)
+		}
+		for ; x < end; x++ {
+			beforeBarriers(row.Item(x), arg0, arg1, arg2)
+		}
+		if !row.Next() {
+			return
+		}
 	}
 }
 
@@ -228,8 +360,20 @@ func weftTestRun_inLoopWithBarriers(row *bind.Row) {
 	arg0 := bind.SliceArg[int32](row, 0)
 	arg1 := bind.SliceArg[int32](row, 1)
 	arg2 := bind.SliceArg[int32](row, 2)
-	for x, end := row.Span(); x < end; x++ {
-		inLoopWithBarriers(row.Item(x), arg0, arg1, arg2)
+	for {
+		x, end := row.Span()
+		for ; end-x >= 4; x += 4 {
+			inLoopWithBarriers(row.Item(x), arg0, arg1, arg2)
+			inLoopWithBarriers(row.Item(x+1), arg0, arg1, arg2)
+			inLoopWithBarriers(row.Item(x+2), arg0, arg1, arg2)
+			inLoopWithBarriers(row.Item(x+3), arg0, arg1, arg2)
+		}
+		for ; x < end; x++ {
+			inLoopWithBarriers(row.Item(x), arg0, arg1, arg2)
+		}
+		if !row.Next() {
+			return
+		}
 	}
 }
 
@@ -242,8 +386,20 @@ func weftTestRun_inLoopUntilUniform(row *bind.Row) {
 	arg0 := bind.SliceArg[int32](row, 0)
 	arg1 := bind.SliceArg[int32](row, 1)
 	arg2 := bind.SliceArg[int32](row, 2)
-	for x, end := row.Span(); x < end; x++ {
-		inLoopUntilUniform(row.Item(x), arg0, arg1, arg2)
+	for {
+		x, end := row.Span()
+		for ; end-x >= 4; x += 4 {
+			inLoopUntilUniform(row.Item(x), arg0, arg1, arg2)
+			inLoopUntilUniform(row.Item(x+1), arg0, arg1, arg2)
+			inLoopUntilUniform(row.Item(x+2), arg0, arg1, arg2)
+			inLoopUntilUniform(row.Item(x+3), arg0, arg1, arg2)
+		}
+		for ; x < end; x++ {
+			inLoopUntilUniform(row.Item(x), arg0, arg1, arg2)
+		}
+		if !row.Next() {
+			return
+		}
 	}
 }
 
@@ -256,8 +412,20 @@ func weftTestRun_inSubgroupLoopBound(row *bind.Row) {
 	arg0 := bind.SliceArg[int32](row, 0)
 	arg1 := bind.SliceArg[int32](row, 1)
 	arg2 := bind.SliceArg[int32](row, 2)
-	for x, end := row.Span(); x < end; x++ {
-		inSubgroupLoopBound(row.Item(x), arg0, arg1, arg2)
+	for {
+		x, end := row.Span()
+		for ; end-x >= 4; x += 4 {
+			inSubgroupLoopBound(row.Item(x), arg0, arg1, arg2)
+			inSubgroupLoopBound(row.Item(x+1), arg0, arg1, arg2)
+			inSubgroupLoopBound(row.Item(x+2), arg0, arg1, arg2)
+			inSubgroupLoopBound(row.Item(x+3), arg0, arg1, arg2)
+		}
+		for ; x < end; x++ {
+			inSubgroupLoopBound(row.Item(x), arg0, arg1, arg2)
+		}
+		if !row.Next() {
+			return
+		}
 	}
 }
 
@@ -270,8 +438,20 @@ func weftTestRun_inSubgroupLoop(row *bind.Row) {
 	arg0 := bind.SliceArg[int32](row, 0)
 	arg1 := bind.SliceArg[int32](row, 1)
 	arg2 := bind.SliceArg[int32](row, 2)
-	for x, end := row.Span(); x < end; x++ {
-		inSubgroupLoop(row.Item(x), arg0, arg1, arg2)
+	for {
+		x, end := row.Span()
+		for ; end-x >= 4; x += 4 {
+			inSubgroupLoop(row.Item(x), arg0, arg1, arg2)
+			inSubgroupLoop(row.Item(x+1), arg0, arg1, arg2)
+			inSubgroupLoop(row.Item(x+2), arg0, arg1, arg2)
+			inSubgroupLoop(row.Item(x+3), arg0, arg1, arg2)
+		}
+		for ; x < end; x++ {
+			inSubgroupLoop(row.Item(x), arg0, arg1, arg2)
+		}
+		if !row.Next() {
+			return
+		}
 	}
 }
 
@@ -284,8 +464,20 @@ func weftTestRun_whileOthersSpin(row *bind.Row) {
 	arg0 := bind.SliceArg[int32](row, 0)
 	arg1 := bind.SliceArg[int32](row, 1)
 	arg2 := bind.SliceArg[int32](row, 2)
-	for x, end := row.Span(); x < end; x++ {
-		whileOthersSpin(row.Item(x), arg0, arg1, arg2)
+	for {
+		x, end := row.Span()
+		for ; end-x >= 4; x += 4 {
+			whileOthersSpin(row.Item(x), arg0, arg1, arg2)
+			whileOthersSpin(row.Item(x+1), arg0, arg1, arg2)
+			whileOthersSpin(row.Item(x+2), arg0, arg1, arg2)
+			whileOthersSpin(row.Item(x+3), arg0, arg1, arg2)
+		}
+		for ; x < end; x++ {
+			whileOthersSpin(row.Item(x), arg0, arg1, arg2)
+		}
+		if !row.Next() {
+			return
+		}
 	}
 }
 
@@ -298,8 +490,20 @@ func weftTestRun_whileOthersSpinOnShared(row *bind.Row) {
 	arg0 := bind.SliceArg[int32](row, 0)
 	arg1 := bind.SliceArg[int32](row, 1)
 	arg2 := bind.SliceArg[int32](row, 2)
-	for x, end := row.Span(); x < end; x++ {
-		whileOthersSpinOnShared(row.Item(x), arg0, arg1, arg2)
+	for {
+		x, end := row.Span()
+		for ; end-x >= 4; x += 4 {
+			whileOthersSpinOnShared(row.Item(x), arg0, arg1, arg2)
+			whileOthersSpinOnShared(row.Item(x+1), arg0, arg1, arg2)
+			whileOthersSpinOnShared(row.Item(x+2), arg0, arg1, arg2)
+			whileOthersSpinOnShared(row.Item(x+3), arg0, arg1, arg2)
+		}
+		for ; x < end; x++ {
+			whileOthersSpinOnShared(row.Item(x), arg0, arg1, arg2)
+		}
+		if !row.Next() {
+			return
+		}
 	}
 }
 

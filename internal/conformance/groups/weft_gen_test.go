@@ -20,8 +20,20 @@ func weftTestRun_weakAtomics[T gpu.Word](row *bind.Row) {
 	arg0 := bind.SliceArg[cells[T]](row, 0)
 	arg1 := bind.SliceArg[T](row, 1)
 	arg2 := bind.SliceArg[T](row, 2)
-	for x, end := row.Span(); x < end; x++ {
-		weakAtomics[T](row.Item(x), arg0, arg1, arg2)
+	for {
+		x, end := row.Span()
+		for ; end-x >= 4; x += 4 {
+			weakAtomics[T](row.Item(x), arg0, arg1, arg2)
+			weakAtomics[T](row.Item(x+1), arg0, arg1, arg2)
+			weakAtomics[T](row.Item(x+2), arg0, arg1, arg2)
+			weakAtomics[T](row.Item(x+3), arg0, arg1, arg2)
+		}
+		for ; x < end; x++ {
+			weakAtomics[T](row.Item(x), arg0, arg1, arg2)
+		}
+		if !row.Next() {
+			return
+		}
 	}
 }
 
@@ -33,8 +45,20 @@ func floatAtomicsOp[F gpu.Float](grid weft.Range, out weft.Buffer[[2][4]F], in w
 func weftTestRun_floatAtomics[F gpu.Float](row *bind.Row) {
 	arg0 := bind.SliceArg[[2][4]F](row, 0)
 	arg1 := bind.SliceArg[[2]F](row, 1)
-	for x, end := row.Span(); x < end; x++ {
-		floatAtomics[F](row.Item(x), arg0, arg1)
+	for {
+		x, end := row.Span()
+		for ; end-x >= 4; x += 4 {
+			floatAtomics[F](row.Item(x), arg0, arg1)
+			floatAtomics[F](row.Item(x+1), arg0, arg1)
+			floatAtomics[F](row.Item(x+2), arg0, arg1)
+			floatAtomics[F](row.Item(x+3), arg0, arg1)
+		}
+		for ; x < end; x++ {
+			floatAtomics[F](row.Item(x), arg0, arg1)
+		}
+		if !row.Next() {
+			return
+		}
 	}
 }
 
@@ -46,8 +70,20 @@ func histogramOp(grid weft.Range, bins weft.Buffer[uint32], in weft.Buffer[uint8
 func weftTestRun_histogram(row *bind.Row) {
 	arg0 := bind.SliceArg[uint32](row, 0)
 	arg1 := bind.SliceArg[uint8](row, 1)
-	for x, end := row.Span(); x < end; x++ {
-		histogram(row.Item(x), arg0, arg1)
+	for {
+		x, end := row.Span()
+		for ; end-x >= 4; x += 4 {
+			histogram(row.Item(x), arg0, arg1)
+			histogram(row.Item(x+1), arg0, arg1)
+			histogram(row.Item(x+2), arg0, arg1)
+			histogram(row.Item(x+3), arg0, arg1)
+		}
+		for ; x < end; x++ {
+			histogram(row.Item(x), arg0, arg1)
+		}
+		if !row.Next() {
+			return
+		}
 	}
 }
 
@@ -59,8 +95,20 @@ func groupSumsOp(grid weft.Range, out weft.Buffer[int32], in weft.Buffer[int32])
 func weftTestRun_groupSums(row *bind.Row) {
 	arg0 := bind.SliceArg[int32](row, 0)
 	arg1 := bind.SliceArg[int32](row, 1)
-	for x, end := row.Span(); x < end; x++ {
-		groupSums(row.Item(x), arg0, arg1)
+	for {
+		x, end := row.Span()
+		for ; end-x >= 4; x += 4 {
+			groupSums(row.Item(x), arg0, arg1)
+			groupSums(row.Item(x+1), arg0, arg1)
+			groupSums(row.Item(x+2), arg0, arg1)
+			groupSums(row.Item(x+3), arg0, arg1)
+		}
+		for ; x < end; x++ {
+			groupSums(row.Item(x), arg0, arg1)
+		}
+		if !row.Next() {
+			return
+		}
 	}
 }
 
@@ -72,8 +120,20 @@ func groupScansOp(grid weft.Range, out weft.Buffer[int32], in weft.Buffer[int32]
 func weftTestRun_groupScans(row *bind.Row) {
 	arg0 := bind.SliceArg[int32](row, 0)
 	arg1 := bind.SliceArg[int32](row, 1)
-	for x, end := row.Span(); x < end; x++ {
-		groupScans(row.Item(x), arg0, arg1)
+	for {
+		x, end := row.Span()
+		for ; end-x >= 4; x += 4 {
+			groupScans(row.Item(x), arg0, arg1)
+			groupScans(row.Item(x+1), arg0, arg1)
+			groupScans(row.Item(x+2), arg0, arg1)
+			groupScans(row.Item(x+3), arg0, arg1)
+		}
+		for ; x < end; x++ {
+			groupScans(row.Item(x), arg0, arg1)
+		}
+		if !row.Next() {
+			return
+		}
 	}
 }
 
@@ -87,8 +147,20 @@ func weftTestRun_tiledProduct(row *bind.Row) {
 	arg1 := bind.SliceArg[int32](row, 1)
 	arg2 := bind.SliceArg[int32](row, 2)
 	arg3 := bind.ValueArg[int](row, 3)
-	for x, end := row.Span(); x < end; x++ {
-		tiledProduct(row.Item(x), arg0, arg1, arg2, arg3)
+	for {
+		x, end := row.Span()
+		for ; end-x >= 4; x += 4 {
+			tiledProduct(row.Item(x), arg0, arg1, arg2, arg3)
+			tiledProduct(row.Item(x+1), arg0, arg1, arg2, arg3)
+			tiledProduct(row.Item(x+2), arg0, arg1, arg2, arg3)
+			tiledProduct(row.Item(x+3), arg0, arg1, arg2, arg3)
+		}
+		for ; x < end; x++ {
+			tiledProduct(row.Item(x), arg0, arg1, arg2, arg3)
+		}
+		if !row.Next() {
+			return
+		}
 	}
 }
 
@@ -99,8 +171,20 @@ func dirtySharedOp(grid weft.Range, dirty weft.Buffer[bool]) weft.Op {
 
 func weftTestRun_dirtyShared(row *bind.Row) {
 	arg0 := bind.SliceArg[bool](row, 0)
-	for x, end := row.Span(); x < end; x++ {
-		dirtyShared(row.Item(x), arg0)
+	for {
+		x, end := row.Span()
+		for ; end-x >= 4; x += 4 {
+			dirtyShared(row.Item(x), arg0)
+			dirtyShared(row.Item(x+1), arg0)
+			dirtyShared(row.Item(x+2), arg0)
+			dirtyShared(row.Item(x+3), arg0)
+		}
+		for ; x < end; x++ {
+			dirtyShared(row.Item(x), arg0)
+		}
+		if !row.Next() {
+			return
+		}
 	}
 }
 
@@ -112,8 +196,20 @@ func rotateByTableOp(grid weft.Range, rings weft.Buffer[int32], turns weft.Buffe
 func weftTestRun_rotateByTable(row *bind.Row) {
 	arg0 := bind.SliceArg[int32](row, 0)
 	arg1 := bind.SliceArg[int32](row, 1)
-	for x, end := row.Span(); x < end; x++ {
-		rotateByTable(row.Item(x), arg0, arg1)
+	for {
+		x, end := row.Span()
+		for ; end-x >= 4; x += 4 {
+			rotateByTable(row.Item(x), arg0, arg1)
+			rotateByTable(row.Item(x+1), arg0, arg1)
+			rotateByTable(row.Item(x+2), arg0, arg1)
+			rotateByTable(row.Item(x+3), arg0, arg1)
+		}
+		for ; x < end; x++ {
+			rotateByTable(row.Item(x), arg0, arg1)
+		}
+		if !row.Next() {
+			return
+		}
 	}
 }
 
@@ -124,8 +220,20 @@ func rotateUntilFirstIsEvenOp(grid weft.Range, rings weft.Buffer[int32]) weft.Op
 
 func weftTestRun_rotateUntilFirstIsEven(row *bind.Row) {
 	arg0 := bind.SliceArg[int32](row, 0)
-	for x, end := row.Span(); x < end; x++ {
-		rotateUntilFirstIsEven(row.Item(x), arg0)
+	for {
+		x, end := row.Span()
+		for ; end-x >= 4; x += 4 {
+			rotateUntilFirstIsEven(row.Item(x), arg0)
+			rotateUntilFirstIsEven(row.Item(x+1), arg0)
+			rotateUntilFirstIsEven(row.Item(x+2), arg0)
+			rotateUntilFirstIsEven(row.Item(x+3), arg0)
+		}
+		for ; x < end; x++ {
+			rotateUntilFirstIsEven(row.Item(x), arg0)
+		}
+		if !row.Next() {
+			return
+		}
 	}
 }
 
@@ -137,8 +245,20 @@ func broadcastOp(grid weft.Range, out weft.Buffer[firsts], in weft.Buffer[firsts
 func weftTestRun_broadcast(row *bind.Row) {
 	arg0 := bind.SliceArg[firsts](row, 0)
 	arg1 := bind.SliceArg[firsts](row, 1)
-	for x, end := row.Span(); x < end; x++ {
-		broadcast(row.Item(x), arg0, arg1)
+	for {
+		x, end := row.Span()
+		for ; end-x >= 4; x += 4 {
+			broadcast(row.Item(x), arg0, arg1)
+			broadcast(row.Item(x+1), arg0, arg1)
+			broadcast(row.Item(x+2), arg0, arg1)
+			broadcast(row.Item(x+3), arg0, arg1)
+		}
+		for ; x < end; x++ {
+			broadcast(row.Item(x), arg0, arg1)
+		}
+		if !row.Next() {
+			return
+		}
 	}
 }
 
@@ -150,8 +270,20 @@ func swapNeighboursOp[T any](grid weft.Range, out weft.Buffer[T], in weft.Buffer
 func weftTestRun_swapNeighbours[T any](row *bind.Row) {
 	arg0 := bind.SliceArg[T](row, 0)
 	arg1 := bind.SliceArg[T](row, 1)
-	for x, end := row.Span(); x < end; x++ {
-		swapNeighbours[T](row.Item(x), arg0, arg1)
+	for {
+		x, end := row.Span()
+		for ; end-x >= 4; x += 4 {
+			swapNeighbours[T](row.Item(x), arg0, arg1)
+			swapNeighbours[T](row.Item(x+1), arg0, arg1)
+			swapNeighbours[T](row.Item(x+2), arg0, arg1)
+			swapNeighbours[T](row.Item(x+3), arg0, arg1)
+		}
+		for ; x < end; x++ {
+			swapNeighbours[T](row.Item(x), arg0, arg1)
+		}
+		if !row.Next() {
+			return
+		}
 	}
 }
 
@@ -163,8 +295,20 @@ func castEachOp(grid weft.Range, out weft.Buffer[casts], in weft.Buffer[mixed]) 
 func weftTestRun_castEach(row *bind.Row) {
 	arg0 := bind.SliceArg[casts](row, 0)
 	arg1 := bind.SliceArg[mixed](row, 1)
-	for x, end := row.Span(); x < end; x++ {
-		castEach(row.Item(x), arg0, arg1)
+	for {
+		x, end := row.Span()
+		for ; end-x >= 4; x += 4 {
+			castEach(row.Item(x), arg0, arg1)
+			castEach(row.Item(x+1), arg0, arg1)
+			castEach(row.Item(x+2), arg0, arg1)
+			castEach(row.Item(x+3), arg0, arg1)
+		}
+		for ; x < end; x++ {
+			castEach(row.Item(x), arg0, arg1)
+		}
+		if !row.Next() {
+			return
+		}
 	}
 }
 
@@ -176,8 +320,20 @@ func reverseTilesOp(grid weft.Range, x weft.Buffer[int32], each int) weft.Op {
 func weftTestRun_reverseTiles(row *bind.Row) {
 	arg0 := bind.SliceArg[int32](row, 0)
 	arg1 := bind.ValueArg[int](row, 1)
-	for x, end := row.Span(); x < end; x++ {
-		reverseTiles(row.Item(x), arg0, arg1)
+	for {
+		x, end := row.Span()
+		for ; end-x >= 4; x += 4 {
+			reverseTiles(row.Item(x), arg0, arg1)
+			reverseTiles(row.Item(x+1), arg0, arg1)
+			reverseTiles(row.Item(x+2), arg0, arg1)
+			reverseTiles(row.Item(x+3), arg0, arg1)
+		}
+		for ; x < end; x++ {
+			reverseTiles(row.Item(x), arg0, arg1)
+		}
+		if !row.Next() {
+			return
+		}
 	}
 }
 
@@ -189,8 +345,20 @@ func printEveryKindOp(grid weft.Range, in weft.Buffer[int64], x float32) weft.Op
 func weftTestRun_printEveryKind(row *bind.Row) {
 	arg0 := bind.SliceArg[int64](row, 0)
 	arg1 := bind.ValueArg[float32](row, 1)
-	for x, end := row.Span(); x < end; x++ {
-		printEveryKind(row.Item(x), arg0, arg1)
+	for {
+		x, end := row.Span()
+		for ; end-x >= 4; x += 4 {
+			printEveryKind(row.Item(x), arg0, arg1)
+			printEveryKind(row.Item(x+1), arg0, arg1)
+			printEveryKind(row.Item(x+2), arg0, arg1)
+			printEveryKind(row.Item(x+3), arg0, arg1)
+		}
+		for ; x < end; x++ {
+			printEveryKind(row.Item(x), arg0, arg1)
+		}
+		if !row.Next() {
+			return
+		}
 	}
 }
 
@@ -202,8 +370,20 @@ func countOp(grid weft.Range, upTo int, failAt int) weft.Op {
 func weftTestRun_count(row *bind.Row) {
 	arg0 := bind.ValueArg[int](row, 0)
 	arg1 := bind.ValueArg[int](row, 1)
-	for x, end := row.Span(); x < end; x++ {
-		count(row.Item(x), arg0, arg1)
+	for {
+		x, end := row.Span()
+		for ; end-x >= 4; x += 4 {
+			count(row.Item(x), arg0, arg1)
+			count(row.Item(x+1), arg0, arg1)
+			count(row.Item(x+2), arg0, arg1)
+			count(row.Item(x+3), arg0, arg1)
+		}
+		for ; x < end; x++ {
+			count(row.Item(x), arg0, arg1)
+		}
+		if !row.Next() {
+			return
+		}
 	}
 }
 
@@ -215,8 +395,20 @@ func exchange1Op[T gpu.Number](grid weft.Range, out weft.Buffer[laneResults[T]],
 func weftTestRun_exchange1[T gpu.Number](row *bind.Row) {
 	arg0 := bind.SliceArg[laneResults[T]](row, 0)
 	arg1 := bind.SliceArg[T](row, 1)
-	for x, end := row.Span(); x < end; x++ {
-		exchange1[T](row.Item(x), arg0, arg1)
+	for {
+		x, end := row.Span()
+		for ; end-x >= 4; x += 4 {
+			exchange1[T](row.Item(x), arg0, arg1)
+			exchange1[T](row.Item(x+1), arg0, arg1)
+			exchange1[T](row.Item(x+2), arg0, arg1)
+			exchange1[T](row.Item(x+3), arg0, arg1)
+		}
+		for ; x < end; x++ {
+			exchange1[T](row.Item(x), arg0, arg1)
+		}
+		if !row.Next() {
+			return
+		}
 	}
 }
 
@@ -228,8 +420,20 @@ func exchange24Op[T gpu.Number](grid weft.Range, out weft.Buffer[laneResults[T]]
 func weftTestRun_exchange24[T gpu.Number](row *bind.Row) {
 	arg0 := bind.SliceArg[laneResults[T]](row, 0)
 	arg1 := bind.SliceArg[T](row, 1)
-	for x, end := row.Span(); x < end; x++ {
-		exchange24[T](row.Item(x), arg0, arg1)
+	for {
+		x, end := row.Span()
+		for ; end-x >= 4; x += 4 {
+			exchange24[T](row.Item(x), arg0, arg1)
+			exchange24[T](row.Item(x+1), arg0, arg1)
+			exchange24[T](row.Item(x+2), arg0, arg1)
+			exchange24[T](row.Item(x+3), arg0, arg1)
+		}
+		for ; x < end; x++ {
+			exchange24[T](row.Item(x), arg0, arg1)
+		}
+		if !row.Next() {
+			return
+		}
 	}
 }
 
@@ -241,8 +445,20 @@ func exchange48Op[T gpu.Number](grid weft.Range, out weft.Buffer[laneResults[T]]
 func weftTestRun_exchange48[T gpu.Number](row *bind.Row) {
 	arg0 := bind.SliceArg[laneResults[T]](row, 0)
 	arg1 := bind.SliceArg[T](row, 1)
-	for x, end := row.Span(); x < end; x++ {
-		exchange48[T](row.Item(x), arg0, arg1)
+	for {
+		x, end := row.Span()
+		for ; end-x >= 4; x += 4 {
+			exchange48[T](row.Item(x), arg0, arg1)
+			exchange48[T](row.Item(x+1), arg0, arg1)
+			exchange48[T](row.Item(x+2), arg0, arg1)
+			exchange48[T](row.Item(x+3), arg0, arg1)
+		}
+		for ; x < end; x++ {
+			exchange48[T](row.Item(x), arg0, arg1)
+		}
+		if !row.Next() {
+			return
+		}
 	}
 }
 
@@ -254,8 +470,20 @@ func exchange256Op[T gpu.Number](grid weft.Range, out weft.Buffer[laneResults[T]
 func weftTestRun_exchange256[T gpu.Number](row *bind.Row) {
 	arg0 := bind.SliceArg[laneResults[T]](row, 0)
 	arg1 := bind.SliceArg[T](row, 1)
-	for x, end := row.Span(); x < end; x++ {
-		exchange256[T](row.Item(x), arg0, arg1)
+	for {
+		x, end := row.Span()
+		for ; end-x >= 4; x += 4 {
+			exchange256[T](row.Item(x), arg0, arg1)
+			exchange256[T](row.Item(x+1), arg0, arg1)
+			exchange256[T](row.Item(x+2), arg0, arg1)
+			exchange256[T](row.Item(x+3), arg0, arg1)
+		}
+		for ; x < end; x++ {
+			exchange256[T](row.Item(x), arg0, arg1)
+		}
+		if !row.Next() {
+			return
+		}
 	}
 }
 
@@ -267,8 +495,20 @@ func exchange6x6Op[T gpu.Number](grid weft.Range, out weft.Buffer[laneResults[T]
 func weftTestRun_exchange6x6[T gpu.Number](row *bind.Row) {
 	arg0 := bind.SliceArg[laneResults[T]](row, 0)
 	arg1 := bind.SliceArg[T](row, 1)
-	for x, end := row.Span(); x < end; x++ {
-		exchange6x6[T](row.Item(x), arg0, arg1)
+	for {
+		x, end := row.Span()
+		for ; end-x >= 4; x += 4 {
+			exchange6x6[T](row.Item(x), arg0, arg1)
+			exchange6x6[T](row.Item(x+1), arg0, arg1)
+			exchange6x6[T](row.Item(x+2), arg0, arg1)
+			exchange6x6[T](row.Item(x+3), arg0, arg1)
+		}
+		for ; x < end; x++ {
+			exchange6x6[T](row.Item(x), arg0, arg1)
+		}
+		if !row.Next() {
+			return
+		}
 	}
 }
 
@@ -280,8 +520,20 @@ func reduceFloatsOp(grid weft.Range, out weft.Buffer[floatLanes], in weft.Buffer
 func weftTestRun_reduceFloats(row *bind.Row) {
 	arg0 := bind.SliceArg[floatLanes](row, 0)
 	arg1 := bind.SliceArg[float32](row, 1)
-	for x, end := row.Span(); x < end; x++ {
-		reduceFloats(row.Item(x), arg0, arg1)
+	for {
+		x, end := row.Span()
+		for ; end-x >= 4; x += 4 {
+			reduceFloats(row.Item(x), arg0, arg1)
+			reduceFloats(row.Item(x+1), arg0, arg1)
+			reduceFloats(row.Item(x+2), arg0, arg1)
+			reduceFloats(row.Item(x+3), arg0, arg1)
+		}
+		for ; x < end; x++ {
+			reduceFloats(row.Item(x), arg0, arg1)
+		}
+		if !row.Next() {
+			return
+		}
 	}
 }
 
@@ -293,8 +545,20 @@ func twoLevelSumsOp(grid weft.Range, out weft.Buffer[int32], in weft.Buffer[int3
 func weftTestRun_twoLevelSums(row *bind.Row) {
 	arg0 := bind.SliceArg[int32](row, 0)
 	arg1 := bind.SliceArg[int32](row, 1)
-	for x, end := row.Span(); x < end; x++ {
-		twoLevelSums(row.Item(x), arg0, arg1)
+	for {
+		x, end := row.Span()
+		for ; end-x >= 4; x += 4 {
+			twoLevelSums(row.Item(x), arg0, arg1)
+			twoLevelSums(row.Item(x+1), arg0, arg1)
+			twoLevelSums(row.Item(x+2), arg0, arg1)
+			twoLevelSums(row.Item(x+3), arg0, arg1)
+		}
+		for ; x < end; x++ {
+			twoLevelSums(row.Item(x), arg0, arg1)
+		}
+		if !row.Next() {
+			return
+		}
 	}
 }
 
@@ -307,8 +571,20 @@ func weftTestRun_syncInBuffer(row *bind.Row) {
 	arg0 := bind.SliceArg[histories](row, 0)
 	arg1 := bind.SliceArg[[2]int64](row, 1)
 	arg2 := bind.SliceArg[words](row, 2)
-	for x, end := row.Span(); x < end; x++ {
-		syncInBuffer(row.Item(x), arg0, arg1, arg2)
+	for {
+		x, end := row.Span()
+		for ; end-x >= 4; x += 4 {
+			syncInBuffer(row.Item(x), arg0, arg1, arg2)
+			syncInBuffer(row.Item(x+1), arg0, arg1, arg2)
+			syncInBuffer(row.Item(x+2), arg0, arg1, arg2)
+			syncInBuffer(row.Item(x+3), arg0, arg1, arg2)
+		}
+		for ; x < end; x++ {
+			syncInBuffer(row.Item(x), arg0, arg1, arg2)
+		}
+		if !row.Next() {
+			return
+		}
 	}
 }
 
@@ -320,8 +596,20 @@ func syncInSharedOp(grid weft.Range, out weft.Buffer[histories], in weft.Buffer[
 func weftTestRun_syncInShared(row *bind.Row) {
 	arg0 := bind.SliceArg[histories](row, 0)
 	arg1 := bind.SliceArg[[2]int64](row, 1)
-	for x, end := row.Span(); x < end; x++ {
-		syncInShared(row.Item(x), arg0, arg1)
+	for {
+		x, end := row.Span()
+		for ; end-x >= 4; x += 4 {
+			syncInShared(row.Item(x), arg0, arg1)
+			syncInShared(row.Item(x+1), arg0, arg1)
+			syncInShared(row.Item(x+2), arg0, arg1)
+			syncInShared(row.Item(x+3), arg0, arg1)
+		}
+		for ; x < end; x++ {
+			syncInShared(row.Item(x), arg0, arg1)
+		}
+		if !row.Next() {
+			return
+		}
 	}
 }
 
@@ -333,8 +621,20 @@ func syncInLocalOp(grid weft.Range, out weft.Buffer[histories], in weft.Buffer[[
 func weftTestRun_syncInLocal(row *bind.Row) {
 	arg0 := bind.SliceArg[histories](row, 0)
 	arg1 := bind.SliceArg[[2]int64](row, 1)
-	for x, end := row.Span(); x < end; x++ {
-		syncInLocal(row.Item(x), arg0, arg1)
+	for {
+		x, end := row.Span()
+		for ; end-x >= 4; x += 4 {
+			syncInLocal(row.Item(x), arg0, arg1)
+			syncInLocal(row.Item(x+1), arg0, arg1)
+			syncInLocal(row.Item(x+2), arg0, arg1)
+			syncInLocal(row.Item(x+3), arg0, arg1)
+		}
+		for ; x < end; x++ {
+			syncInLocal(row.Item(x), arg0, arg1)
+		}
+		if !row.Next() {
+			return
+		}
 	}
 }
 
@@ -346,8 +646,20 @@ func contendInOrderOp(grid weft.Range, counters weft.Buffer[uint64], bitmap weft
 func weftTestRun_contendInOrder(row *bind.Row) {
 	arg0 := bind.SliceArg[uint64](row, 0)
 	arg1 := bind.SliceArg[uint32](row, 1)
-	for x, end := row.Span(); x < end; x++ {
-		contendInOrder(row.Item(x), arg0, arg1)
+	for {
+		x, end := row.Span()
+		for ; end-x >= 4; x += 4 {
+			contendInOrder(row.Item(x), arg0, arg1)
+			contendInOrder(row.Item(x+1), arg0, arg1)
+			contendInOrder(row.Item(x+2), arg0, arg1)
+			contendInOrder(row.Item(x+3), arg0, arg1)
+		}
+		for ; x < end; x++ {
+			contendInOrder(row.Item(x), arg0, arg1)
+		}
+		if !row.Next() {
+			return
+		}
 	}
 }
 
@@ -359,8 +671,20 @@ func sumUpTreeOp(grid weft.Range, sums weft.Buffer[int64], arrivals weft.Buffer[
 func weftTestRun_sumUpTree(row *bind.Row) {
 	arg0 := bind.SliceArg[int64](row, 0)
 	arg1 := bind.SliceArg[atomic.Int32](row, 1)
-	for x, end := row.Span(); x < end; x++ {
-		sumUpTree(row.Item(x), arg0, arg1)
+	for {
+		x, end := row.Span()
+		for ; end-x >= 4; x += 4 {
+			sumUpTree(row.Item(x), arg0, arg1)
+			sumUpTree(row.Item(x+1), arg0, arg1)
+			sumUpTree(row.Item(x+2), arg0, arg1)
+			sumUpTree(row.Item(x+3), arg0, arg1)
+		}
+		for ; x < end; x++ {
+			sumUpTree(row.Item(x), arg0, arg1)
+		}
+		if !row.Next() {
+			return
+		}
 	}
 }
 
@@ -373,8 +697,20 @@ func weftTestRun_lastGroupSums(row *bind.Row) {
 	arg0 := bind.SliceArg[int64](row, 0)
 	arg1 := bind.SliceArg[int64](row, 1)
 	arg2 := bind.SliceArg[int32](row, 2)
-	for x, end := row.Span(); x < end; x++ {
-		lastGroupSums(row.Item(x), arg0, arg1, arg2)
+	for {
+		x, end := row.Span()
+		for ; end-x >= 4; x += 4 {
+			lastGroupSums(row.Item(x), arg0, arg1, arg2)
+			lastGroupSums(row.Item(x+1), arg0, arg1, arg2)
+			lastGroupSums(row.Item(x+2), arg0, arg1, arg2)
+			lastGroupSums(row.Item(x+3), arg0, arg1, arg2)
+		}
+		for ; x < end; x++ {
+			lastGroupSums(row.Item(x), arg0, arg1, arg2)
+		}
+		if !row.Next() {
+			return
+		}
 	}
 }
 

@@ -18,8 +18,20 @@ func setFieldOp(grid weft.Range, s weft.Buffer[record]) weft.Op {
 
 func weftTestRun_setField(row *bind.Row) {
 	arg0 := bind.SliceArg[record](row, 0)
-	for x, end := row.Span(); x < end; x++ {
-		setField(row.Item(x), arg0)
+	for {
+		x, end := row.Span()
+		for ; end-x >= 4; x += 4 {
+			setField(row.Item(x), arg0)
+			setField(row.Item(x+1), arg0)
+			setField(row.Item(x+2), arg0)
+			setField(row.Item(x+3), arg0)
+		}
+		for ; x < end; x++ {
+			setField(row.Item(x), arg0)
+		}
+		if !row.Next() {
+			return
+		}
 	}
 }
 
@@ -31,8 +43,20 @@ func reverseOp[T any](grid weft.Range, out weft.Buffer[T], in weft.Buffer[T]) we
 func weftTestRun_reverse[T any](row *bind.Row) {
 	arg0 := bind.SliceArg[T](row, 0)
 	arg1 := bind.SliceArg[T](row, 1)
-	for x, end := row.Span(); x < end; x++ {
-		reverse[T](row.Item(x), arg0, arg1)
+	for {
+		x, end := row.Span()
+		for ; end-x >= 4; x += 4 {
+			reverse[T](row.Item(x), arg0, arg1)
+			reverse[T](row.Item(x+1), arg0, arg1)
+			reverse[T](row.Item(x+2), arg0, arg1)
+			reverse[T](row.Item(x+3), arg0, arg1)
+		}
+		for ; x < end; x++ {
+			reverse[T](row.Item(x), arg0, arg1)
+		}
+		if !row.Next() {
+			return
+		}
 	}
 }
 
@@ -44,8 +68,20 @@ func writeBytesOp(grid weft.Range, bytes weft.Buffer[uint8], shorts weft.Buffer[
 func weftTestRun_writeBytes(row *bind.Row) {
 	arg0 := bind.SliceArg[uint8](row, 0)
 	arg1 := bind.SliceArg[uint16](row, 1)
-	for x, end := row.Span(); x < end; x++ {
-		writeBytes(row.Item(x), arg0, arg1)
+	for {
+		x, end := row.Span()
+		for ; end-x >= 4; x += 4 {
+			writeBytes(row.Item(x), arg0, arg1)
+			writeBytes(row.Item(x+1), arg0, arg1)
+			writeBytes(row.Item(x+2), arg0, arg1)
+			writeBytes(row.Item(x+3), arg0, arg1)
+		}
+		for ; x < end; x++ {
+			writeBytes(row.Item(x), arg0, arg1)
+		}
+		if !row.Next() {
+			return
+		}
 	}
 }
 
@@ -56,8 +92,20 @@ func stirInPlaceOp(grid weft.Range, all weft.Buffer[mixed]) weft.Op {
 
 func weftTestRun_stirInPlace(row *bind.Row) {
 	arg0 := bind.SliceArg[mixed](row, 0)
-	for x, end := row.Span(); x < end; x++ {
-		stirInPlace(row.Item(x), arg0)
+	for {
+		x, end := row.Span()
+		for ; end-x >= 4; x += 4 {
+			stirInPlace(row.Item(x), arg0)
+			stirInPlace(row.Item(x+1), arg0)
+			stirInPlace(row.Item(x+2), arg0)
+			stirInPlace(row.Item(x+3), arg0)
+		}
+		for ; x < end; x++ {
+			stirInPlace(row.Item(x), arg0)
+		}
+		if !row.Next() {
+			return
+		}
 	}
 }
 
@@ -76,8 +124,20 @@ func weftTestRun_gather(row *bind.Row) {
 	arg6 := bind.ValueArg[float32](row, 6)
 	arg7 := bind.ValueArg[mixed](row, 7)
 	arg8 := bind.ValueArg[[3]byte](row, 8)
-	for x, end := row.Span(); x < end; x++ {
-		gather(row.Item(x), arg0, arg1, arg2, arg3, arg4, arg5, arg6, arg7, arg8)
+	for {
+		x, end := row.Span()
+		for ; end-x >= 4; x += 4 {
+			gather(row.Item(x), arg0, arg1, arg2, arg3, arg4, arg5, arg6, arg7, arg8)
+			gather(row.Item(x+1), arg0, arg1, arg2, arg3, arg4, arg5, arg6, arg7, arg8)
+			gather(row.Item(x+2), arg0, arg1, arg2, arg3, arg4, arg5, arg6, arg7, arg8)
+			gather(row.Item(x+3), arg0, arg1, arg2, arg3, arg4, arg5, arg6, arg7, arg8)
+		}
+		for ; x < end; x++ {
+			gather(row.Item(x), arg0, arg1, arg2, arg3, arg4, arg5, arg6, arg7, arg8)
+		}
+		if !row.Next() {
+			return
+		}
 	}
 }
 
@@ -95,8 +155,20 @@ func weftTestRun_gatherConstants(row *bind.Row) {
 	arg5 := bind.ValueArg[float32](row, 5)
 	arg6 := bind.ValueArg[mixed](row, 6)
 	arg7 := bind.ValueArg[[3]byte](row, 7)
-	for x, end := row.Span(); x < end; x++ {
-		gatherConstants(row.Item(x), arg0, arg1, arg2, arg3, arg4, arg5, arg6, arg7)
+	for {
+		x, end := row.Span()
+		for ; end-x >= 4; x += 4 {
+			gatherConstants(row.Item(x), arg0, arg1, arg2, arg3, arg4, arg5, arg6, arg7)
+			gatherConstants(row.Item(x+1), arg0, arg1, arg2, arg3, arg4, arg5, arg6, arg7)
+			gatherConstants(row.Item(x+2), arg0, arg1, arg2, arg3, arg4, arg5, arg6, arg7)
+			gatherConstants(row.Item(x+3), arg0, arg1, arg2, arg3, arg4, arg5, arg6, arg7)
+		}
+		for ; x < end; x++ {
+			gatherConstants(row.Item(x), arg0, arg1, arg2, arg3, arg4, arg5, arg6, arg7)
+		}
+		if !row.Next() {
+			return
+		}
 	}
 }
 
@@ -110,8 +182,20 @@ func weftTestRun_indexArguments(row *bind.Row) {
 	arg1 := bind.ValueArg[[5]int16](row, 1)
 	arg2 := bind.ValueArg[bulky](row, 2)
 	arg3 := bind.ValueArg[[6]float32](row, 3)
-	for x, end := row.Span(); x < end; x++ {
-		indexArguments(row.Item(x), arg0, arg1, arg2, arg3)
+	for {
+		x, end := row.Span()
+		for ; end-x >= 4; x += 4 {
+			indexArguments(row.Item(x), arg0, arg1, arg2, arg3)
+			indexArguments(row.Item(x+1), arg0, arg1, arg2, arg3)
+			indexArguments(row.Item(x+2), arg0, arg1, arg2, arg3)
+			indexArguments(row.Item(x+3), arg0, arg1, arg2, arg3)
+		}
+		for ; x < end; x++ {
+			indexArguments(row.Item(x), arg0, arg1, arg2, arg3)
+		}
+		if !row.Next() {
+			return
+		}
 	}
 }
 
@@ -142,8 +226,20 @@ func weftTestRun_manyBuffers(row *bind.Row) {
 	arg18 := bind.SliceArg[int32](row, 18)
 	arg19 := bind.SliceArg[int32](row, 19)
 	arg20 := bind.ValueArg[int32](row, 20)
-	for x, end := row.Span(); x < end; x++ {
-		manyBuffers(row.Item(x), arg0, arg1, arg2, arg3, arg4, arg5, arg6, arg7, arg8, arg9, arg10, arg11, arg12, arg13, arg14, arg15, arg16, arg17, arg18, arg19, arg20)
+	for {
+		x, end := row.Span()
+		for ; end-x >= 4; x += 4 {
+			manyBuffers(row.Item(x), arg0, arg1, arg2, arg3, arg4, arg5, arg6, arg7, arg8, arg9, arg10, arg11, arg12, arg13, arg14, arg15, arg16, arg17, arg18, arg19, arg20)
+			manyBuffers(row.Item(x+1), arg0, arg1, arg2, arg3, arg4, arg5, arg6, arg7, arg8, arg9, arg10, arg11, arg12, arg13, arg14, arg15, arg16, arg17, arg18, arg19, arg20)
+			manyBuffers(row.Item(x+2), arg0, arg1, arg2, arg3, arg4, arg5, arg6, arg7, arg8, arg9, arg10, arg11, arg12, arg13, arg14, arg15, arg16, arg17, arg18, arg19, arg20)
+			manyBuffers(row.Item(x+3), arg0, arg1, arg2, arg3, arg4, arg5, arg6, arg7, arg8, arg9, arg10, arg11, arg12, arg13, arg14, arg15, arg16, arg17, arg18, arg19, arg20)
+		}
+		for ; x < end; x++ {
+			manyBuffers(row.Item(x), arg0, arg1, arg2, arg3, arg4, arg5, arg6, arg7, arg8, arg9, arg10, arg11, arg12, arg13, arg14, arg15, arg16, arg17, arg18, arg19, arg20)
+		}
+		if !row.Next() {
+			return
+		}
 	}
 }
 
@@ -157,8 +253,20 @@ func weftTestRun_aliased(row *bind.Row) {
 	arg1 := bind.SliceArg[int32](row, 1)
 	arg2 := bind.SliceArg[int32](row, 2)
 	arg3 := bind.SliceArg[uint8](row, 3)
-	for x, end := row.Span(); x < end; x++ {
-		aliased(row.Item(x), arg0, arg1, arg2, arg3)
+	for {
+		x, end := row.Span()
+		for ; end-x >= 4; x += 4 {
+			aliased(row.Item(x), arg0, arg1, arg2, arg3)
+			aliased(row.Item(x+1), arg0, arg1, arg2, arg3)
+			aliased(row.Item(x+2), arg0, arg1, arg2, arg3)
+			aliased(row.Item(x+3), arg0, arg1, arg2, arg3)
+		}
+		for ; x < end; x++ {
+			aliased(row.Item(x), arg0, arg1, arg2, arg3)
+		}
+		if !row.Next() {
+			return
+		}
 	}
 }
 
@@ -173,8 +281,20 @@ func weftTestRun_foldEach[T any, Sum any](row *bind.Row) {
 	arg2 := bind.ValueArg[Sum](row, 2)
 	arg3 := bind.FuncArg[func(T) Sum](row, 3)
 	arg4 := bind.FuncArg[func(Sum, Sum) Sum](row, 4)
-	for x, end := row.Span(); x < end; x++ {
-		foldEach[T, Sum](row.Item(x), arg0, arg1, arg2, arg3, arg4)
+	for {
+		x, end := row.Span()
+		for ; end-x >= 4; x += 4 {
+			foldEach[T, Sum](row.Item(x), arg0, arg1, arg2, arg3, arg4)
+			foldEach[T, Sum](row.Item(x+1), arg0, arg1, arg2, arg3, arg4)
+			foldEach[T, Sum](row.Item(x+2), arg0, arg1, arg2, arg3, arg4)
+			foldEach[T, Sum](row.Item(x+3), arg0, arg1, arg2, arg3, arg4)
+		}
+		for ; x < end; x++ {
+			foldEach[T, Sum](row.Item(x), arg0, arg1, arg2, arg3, arg4)
+		}
+		if !row.Next() {
+			return
+		}
 	}
 }
 
@@ -261,8 +381,20 @@ func weftTestRun_applyBoth[A any, B any](row *bind.Row) {
 	arg1 := bind.SliceArg[A](row, 1)
 	arg2 := bind.FuncArg[func(A) A](row, 2)
 	arg3 := bind.FuncArg[func(A) B](row, 3)
-	for x, end := row.Span(); x < end; x++ {
-		applyBoth[A, B](row.Item(x), arg0, arg1, arg2, arg3)
+	for {
+		x, end := row.Span()
+		for ; end-x >= 4; x += 4 {
+			applyBoth[A, B](row.Item(x), arg0, arg1, arg2, arg3)
+			applyBoth[A, B](row.Item(x+1), arg0, arg1, arg2, arg3)
+			applyBoth[A, B](row.Item(x+2), arg0, arg1, arg2, arg3)
+			applyBoth[A, B](row.Item(x+3), arg0, arg1, arg2, arg3)
+		}
+		for ; x < end; x++ {
+			applyBoth[A, B](row.Item(x), arg0, arg1, arg2, arg3)
+		}
+		if !row.Next() {
+			return
+		}
 	}
 }
 
@@ -279,8 +411,20 @@ func inLinesOp(grid weft.Range, out weft.Viewer[position]) weft.Op {
 
 func weftTestRun_inLines(row *bind.Row) {
 	arg0 := bind.ViewArg[position](row, 0)
-	for x, end := row.Span(); x < end; x++ {
-		inLines(row.Item(x), arg0)
+	for {
+		x, end := row.Span()
+		for ; end-x >= 4; x += 4 {
+			inLines(row.Item(x), arg0)
+			inLines(row.Item(x+1), arg0)
+			inLines(row.Item(x+2), arg0)
+			inLines(row.Item(x+3), arg0)
+		}
+		for ; x < end; x++ {
+			inLines(row.Item(x), arg0)
+		}
+		if !row.Next() {
+			return
+		}
 	}
 }
 
@@ -291,8 +435,20 @@ func inTilesOp(grid weft.Range, out weft.Viewer[position]) weft.Op {
 
 func weftTestRun_inTiles(row *bind.Row) {
 	arg0 := bind.ViewArg[position](row, 0)
-	for x, end := row.Span(); x < end; x++ {
-		inTiles(row.Item(x), arg0)
+	for {
+		x, end := row.Span()
+		for ; end-x >= 4; x += 4 {
+			inTiles(row.Item(x), arg0)
+			inTiles(row.Item(x+1), arg0)
+			inTiles(row.Item(x+2), arg0)
+			inTiles(row.Item(x+3), arg0)
+		}
+		for ; x < end; x++ {
+			inTiles(row.Item(x), arg0)
+		}
+		if !row.Next() {
+			return
+		}
 	}
 }
 
@@ -303,8 +459,20 @@ func inBricksOp(grid weft.Range, out weft.Viewer[position]) weft.Op {
 
 func weftTestRun_inBricks(row *bind.Row) {
 	arg0 := bind.ViewArg[position](row, 0)
-	for x, end := row.Span(); x < end; x++ {
-		inBricks(row.Item(x), arg0)
+	for {
+		x, end := row.Span()
+		for ; end-x >= 4; x += 4 {
+			inBricks(row.Item(x), arg0)
+			inBricks(row.Item(x+1), arg0)
+			inBricks(row.Item(x+2), arg0)
+			inBricks(row.Item(x+3), arg0)
+		}
+		for ; x < end; x++ {
+			inBricks(row.Item(x), arg0)
+		}
+		if !row.Next() {
+			return
+		}
 	}
 }
 
@@ -315,8 +483,20 @@ func inPairsOp(grid weft.Range, out weft.Viewer[position]) weft.Op {
 
 func weftTestRun_inPairs(row *bind.Row) {
 	arg0 := bind.ViewArg[position](row, 0)
-	for x, end := row.Span(); x < end; x++ {
-		inPairs(row.Item(x), arg0)
+	for {
+		x, end := row.Span()
+		for ; end-x >= 4; x += 4 {
+			inPairs(row.Item(x), arg0)
+			inPairs(row.Item(x+1), arg0)
+			inPairs(row.Item(x+2), arg0)
+			inPairs(row.Item(x+3), arg0)
+		}
+		for ; x < end; x++ {
+			inPairs(row.Item(x), arg0)
+		}
+		if !row.Next() {
+			return
+		}
 	}
 }
 
@@ -329,8 +509,20 @@ func weftTestRun_stencil(row *bind.Row) {
 	arg0 := bind.ViewArg[int16](row, 0)
 	arg1 := bind.ViewArg[int16](row, 1)
 	arg2 := bind.ViewArg[int8](row, 2)
-	for x, end := row.Span(); x < end; x++ {
-		stencil(row.Item(x), arg0, arg1, arg2)
+	for {
+		x, end := row.Span()
+		for ; end-x >= 4; x += 4 {
+			stencil(row.Item(x), arg0, arg1, arg2)
+			stencil(row.Item(x+1), arg0, arg1, arg2)
+			stencil(row.Item(x+2), arg0, arg1, arg2)
+			stencil(row.Item(x+3), arg0, arg1, arg2)
+		}
+		for ; x < end; x++ {
+			stencil(row.Item(x), arg0, arg1, arg2)
+		}
+		if !row.Next() {
+			return
+		}
 	}
 }
 
@@ -342,8 +534,20 @@ func rowsByRemainderOp(grid weft.Range, out weft.Buffer[[4]float32], in weft.Buf
 func weftTestRun_rowsByRemainder(row *bind.Row) {
 	arg0 := bind.SliceArg[[4]float32](row, 0)
 	arg1 := bind.SliceArg[int](row, 1)
-	for x, end := row.Span(); x < end; x++ {
-		rowsByRemainder(row.Item(x), arg0, arg1)
+	for {
+		x, end := row.Span()
+		for ; end-x >= 4; x += 4 {
+			rowsByRemainder(row.Item(x), arg0, arg1)
+			rowsByRemainder(row.Item(x+1), arg0, arg1)
+			rowsByRemainder(row.Item(x+2), arg0, arg1)
+			rowsByRemainder(row.Item(x+3), arg0, arg1)
+		}
+		for ; x < end; x++ {
+			rowsByRemainder(row.Item(x), arg0, arg1)
+		}
+		if !row.Next() {
+			return
+		}
 	}
 }
 
@@ -358,8 +562,20 @@ func weftTestRun_runMover(row *bind.Row) {
 	arg2 := bind.SliceArg[int32](row, 2)
 	arg3 := bind.SliceArg[[2]int](row, 3)
 	arg4 := bind.FuncArg[func(x []int32, y []int32, shared []int32, a int, b int) ints](row, 4)
-	for x, end := row.Span(); x < end; x++ {
-		runMover(row.Item(x), arg0, arg1, arg2, arg3, arg4)
+	for {
+		x, end := row.Span()
+		for ; end-x >= 4; x += 4 {
+			runMover(row.Item(x), arg0, arg1, arg2, arg3, arg4)
+			runMover(row.Item(x+1), arg0, arg1, arg2, arg3, arg4)
+			runMover(row.Item(x+2), arg0, arg1, arg2, arg3, arg4)
+			runMover(row.Item(x+3), arg0, arg1, arg2, arg3, arg4)
+		}
+		for ; x < end; x++ {
+			runMover(row.Item(x), arg0, arg1, arg2, arg3, arg4)
+		}
+		if !row.Next() {
+			return
+		}
 	}
 }
 
@@ -398,8 +614,20 @@ func weftTestRun_runSnippet(row *bind.Row) {
 	arg2 := bind.ValueArg[int](row, 2)
 	arg3 := bind.ValueArg[int](row, 3)
 	arg4 := bind.FuncArg[func(a int, b int) ints](row, 4)
-	for x, end := row.Span(); x < end; x++ {
-		runSnippet(row.Item(x), arg0, arg1, arg2, arg3, arg4)
+	for {
+		x, end := row.Span()
+		for ; end-x >= 4; x += 4 {
+			runSnippet(row.Item(x), arg0, arg1, arg2, arg3, arg4)
+			runSnippet(row.Item(x+1), arg0, arg1, arg2, arg3, arg4)
+			runSnippet(row.Item(x+2), arg0, arg1, arg2, arg3, arg4)
+			runSnippet(row.Item(x+3), arg0, arg1, arg2, arg3, arg4)
+		}
+		for ; x < end; x++ {
+			runSnippet(row.Item(x), arg0, arg1, arg2, arg3, arg4)
+		}
+		if !row.Next() {
+			return
+		}
 	}
 }
 

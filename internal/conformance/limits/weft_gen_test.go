@@ -17,8 +17,20 @@ func addUpOp(grid weft.Range, total weft.Buffer[int32], in weft.Buffer[int32]) w
 func weftTestRun_addUp(row *bind.Row) {
 	arg0 := bind.SliceArg[int32](row, 0)
 	arg1 := bind.SliceArg[int32](row, 1)
-	for x, end := row.Span(); x < end; x++ {
-		addUp(row.Item(x), arg0, arg1)
+	for {
+		x, end := row.Span()
+		for ; end-x >= 4; x += 4 {
+			addUp(row.Item(x), arg0, arg1)
+			addUp(row.Item(x+1), arg0, arg1)
+			addUp(row.Item(x+2), arg0, arg1)
+			addUp(row.Item(x+3), arg0, arg1)
+		}
+		for ; x < end; x++ {
+			addUp(row.Item(x), arg0, arg1)
+		}
+		if !row.Next() {
+			return
+		}
 	}
 }
 
@@ -31,8 +43,20 @@ func weftTestRun_keepNegatives(row *bind.Row) {
 	arg0 := bind.SliceArg[int32](row, 0)
 	arg1 := bind.SliceArg[int32](row, 1)
 	arg2 := bind.SliceArg[int32](row, 2)
-	for x, end := row.Span(); x < end; x++ {
-		keepNegatives(row.Item(x), arg0, arg1, arg2)
+	for {
+		x, end := row.Span()
+		for ; end-x >= 4; x += 4 {
+			keepNegatives(row.Item(x), arg0, arg1, arg2)
+			keepNegatives(row.Item(x+1), arg0, arg1, arg2)
+			keepNegatives(row.Item(x+2), arg0, arg1, arg2)
+			keepNegatives(row.Item(x+3), arg0, arg1, arg2)
+		}
+		for ; x < end; x++ {
+			keepNegatives(row.Item(x), arg0, arg1, arg2)
+		}
+		if !row.Next() {
+			return
+		}
 	}
 }
 
@@ -44,8 +68,20 @@ func describeOp(grid weft.Range, out weft.Buffer[int], s weft.Buffer[int32]) wef
 func weftTestRun_describe(row *bind.Row) {
 	arg0 := bind.SliceArg[int](row, 0)
 	arg1 := bind.SliceArg[int32](row, 1)
-	for x, end := row.Span(); x < end; x++ {
-		describe(row.Item(x), arg0, arg1)
+	for {
+		x, end := row.Span()
+		for ; end-x >= 4; x += 4 {
+			describe(row.Item(x), arg0, arg1)
+			describe(row.Item(x+1), arg0, arg1)
+			describe(row.Item(x+2), arg0, arg1)
+			describe(row.Item(x+3), arg0, arg1)
+		}
+		for ; x < end; x++ {
+			describe(row.Item(x), arg0, arg1)
+		}
+		if !row.Next() {
+			return
+		}
 	}
 }
 
@@ -57,8 +93,20 @@ func carryOp(grid weft.Range, to weft.Buffer[int64], from weft.Buffer[int64]) we
 func weftTestRun_carry(row *bind.Row) {
 	arg0 := bind.SliceArg[int64](row, 0)
 	arg1 := bind.SliceArg[int64](row, 1)
-	for x, end := row.Span(); x < end; x++ {
-		carry(row.Item(x), arg0, arg1)
+	for {
+		x, end := row.Span()
+		for ; end-x >= 4; x += 4 {
+			carry(row.Item(x), arg0, arg1)
+			carry(row.Item(x+1), arg0, arg1)
+			carry(row.Item(x+2), arg0, arg1)
+			carry(row.Item(x+3), arg0, arg1)
+		}
+		for ; x < end; x++ {
+			carry(row.Item(x), arg0, arg1)
+		}
+		if !row.Next() {
+			return
+		}
 	}
 }
 
@@ -71,8 +119,20 @@ func weftTestRun_longLoops(row *bind.Row) {
 	arg0 := bind.SliceArg[uint32](row, 0)
 	arg1 := bind.ValueArg[int](row, 1)
 	arg2 := bind.ValueArg[int](row, 2)
-	for x, end := row.Span(); x < end; x++ {
-		longLoops(row.Item(x), arg0, arg1, arg2)
+	for {
+		x, end := row.Span()
+		for ; end-x >= 4; x += 4 {
+			longLoops(row.Item(x), arg0, arg1, arg2)
+			longLoops(row.Item(x+1), arg0, arg1, arg2)
+			longLoops(row.Item(x+2), arg0, arg1, arg2)
+			longLoops(row.Item(x+3), arg0, arg1, arg2)
+		}
+		for ; x < end; x++ {
+			longLoops(row.Item(x), arg0, arg1, arg2)
+		}
+		if !row.Next() {
+			return
+		}
 	}
 }
 
@@ -85,8 +145,20 @@ func weftTestRun_longLoopsBeforeBarrier(row *bind.Row) {
 	arg0 := bind.SliceArg[uint32](row, 0)
 	arg1 := bind.ValueArg[int](row, 1)
 	arg2 := bind.ValueArg[int](row, 2)
-	for x, end := row.Span(); x < end; x++ {
-		longLoopsBeforeBarrier(row.Item(x), arg0, arg1, arg2)
+	for {
+		x, end := row.Span()
+		for ; end-x >= 4; x += 4 {
+			longLoopsBeforeBarrier(row.Item(x), arg0, arg1, arg2)
+			longLoopsBeforeBarrier(row.Item(x+1), arg0, arg1, arg2)
+			longLoopsBeforeBarrier(row.Item(x+2), arg0, arg1, arg2)
+			longLoopsBeforeBarrier(row.Item(x+3), arg0, arg1, arg2)
+		}
+		for ; x < end; x++ {
+			longLoopsBeforeBarrier(row.Item(x), arg0, arg1, arg2)
+		}
+		if !row.Next() {
+			return
+		}
 	}
 }
 
@@ -98,8 +170,20 @@ func timesThreeOp(grid weft.Range, x weft.Buffer[uint32], k uint32) weft.Op {
 func weftTestRun_timesThree(row *bind.Row) {
 	arg0 := bind.SliceArg[uint32](row, 0)
 	arg1 := bind.ValueArg[uint32](row, 1)
-	for x, end := row.Span(); x < end; x++ {
-		timesThree(row.Item(x), arg0, arg1)
+	for {
+		x, end := row.Span()
+		for ; end-x >= 4; x += 4 {
+			timesThree(row.Item(x), arg0, arg1)
+			timesThree(row.Item(x+1), arg0, arg1)
+			timesThree(row.Item(x+2), arg0, arg1)
+			timesThree(row.Item(x+3), arg0, arg1)
+		}
+		for ; x < end; x++ {
+			timesThree(row.Item(x), arg0, arg1)
+		}
+		if !row.Next() {
+			return
+		}
 	}
 }
 
@@ -111,8 +195,20 @@ func throughSharedOp(grid weft.Range, x weft.Buffer[uint32], k uint32) weft.Op {
 func weftTestRun_throughShared(row *bind.Row) {
 	arg0 := bind.SliceArg[uint32](row, 0)
 	arg1 := bind.ValueArg[uint32](row, 1)
-	for x, end := row.Span(); x < end; x++ {
-		throughShared(row.Item(x), arg0, arg1)
+	for {
+		x, end := row.Span()
+		for ; end-x >= 4; x += 4 {
+			throughShared(row.Item(x), arg0, arg1)
+			throughShared(row.Item(x+1), arg0, arg1)
+			throughShared(row.Item(x+2), arg0, arg1)
+			throughShared(row.Item(x+3), arg0, arg1)
+		}
+		for ; x < end; x++ {
+			throughShared(row.Item(x), arg0, arg1)
+		}
+		if !row.Next() {
+			return
+		}
 	}
 }
 
@@ -124,8 +220,20 @@ func throughLocalOp(grid weft.Range, x weft.Buffer[uint32], k uint32) weft.Op {
 func weftTestRun_throughLocal(row *bind.Row) {
 	arg0 := bind.SliceArg[uint32](row, 0)
 	arg1 := bind.ValueArg[uint32](row, 1)
-	for x, end := row.Span(); x < end; x++ {
-		throughLocal(row.Item(x), arg0, arg1)
+	for {
+		x, end := row.Span()
+		for ; end-x >= 4; x += 4 {
+			throughLocal(row.Item(x), arg0, arg1)
+			throughLocal(row.Item(x+1), arg0, arg1)
+			throughLocal(row.Item(x+2), arg0, arg1)
+			throughLocal(row.Item(x+3), arg0, arg1)
+		}
+		for ; x < end; x++ {
+			throughLocal(row.Item(x), arg0, arg1)
+		}
+		if !row.Next() {
+			return
+		}
 	}
 }
 
@@ -135,8 +243,20 @@ func idleOp(grid weft.Range) weft.Op {
 }
 
 func weftTestRun_idle(row *bind.Row) {
-	for x, end := row.Span(); x < end; x++ {
-		idle(row.Item(x))
+	for {
+		x, end := row.Span()
+		for ; end-x >= 4; x += 4 {
+			idle(row.Item(x))
+			idle(row.Item(x + 1))
+			idle(row.Item(x + 2))
+			idle(row.Item(x + 3))
+		}
+		for ; x < end; x++ {
+			idle(row.Item(x))
+		}
+		if !row.Next() {
+			return
+		}
 	}
 }
 
@@ -149,8 +269,20 @@ func weftTestRun_poke(row *bind.Row) {
 	arg0 := bind.SliceArg[uint8](row, 0)
 	arg1 := bind.ValueArg[int](row, 1)
 	arg2 := bind.ValueArg[uint8](row, 2)
-	for x, end := row.Span(); x < end; x++ {
-		poke(row.Item(x), arg0, arg1, arg2)
+	for {
+		x, end := row.Span()
+		for ; end-x >= 4; x += 4 {
+			poke(row.Item(x), arg0, arg1, arg2)
+			poke(row.Item(x+1), arg0, arg1, arg2)
+			poke(row.Item(x+2), arg0, arg1, arg2)
+			poke(row.Item(x+3), arg0, arg1, arg2)
+		}
+		for ; x < end; x++ {
+			poke(row.Item(x), arg0, arg1, arg2)
+		}
+		if !row.Next() {
+			return
+		}
 	}
 }
 
@@ -162,8 +294,20 @@ func storeLastOp(grid weft.Range, out weft.Buffer[int], last int) weft.Op {
 func weftTestRun_storeLast(row *bind.Row) {
 	arg0 := bind.SliceArg[int](row, 0)
 	arg1 := bind.ValueArg[int](row, 1)
-	for x, end := row.Span(); x < end; x++ {
-		storeLast(row.Item(x), arg0, arg1)
+	for {
+		x, end := row.Span()
+		for ; end-x >= 4; x += 4 {
+			storeLast(row.Item(x), arg0, arg1)
+			storeLast(row.Item(x+1), arg0, arg1)
+			storeLast(row.Item(x+2), arg0, arg1)
+			storeLast(row.Item(x+3), arg0, arg1)
+		}
+		for ; x < end; x++ {
+			storeLast(row.Item(x), arg0, arg1)
+		}
+		if !row.Next() {
+			return
+		}
 	}
 }
 
@@ -175,8 +319,20 @@ func fillCellsOp(grid weft.Range, m weft.Buffer[float32], n int) weft.Op {
 func weftTestRun_fillCells(row *bind.Row) {
 	arg0 := bind.SliceArg[float32](row, 0)
 	arg1 := bind.ValueArg[int](row, 1)
-	for x, end := row.Span(); x < end; x++ {
-		fillCells(row.Item(x), arg0, arg1)
+	for {
+		x, end := row.Span()
+		for ; end-x >= 4; x += 4 {
+			fillCells(row.Item(x), arg0, arg1)
+			fillCells(row.Item(x+1), arg0, arg1)
+			fillCells(row.Item(x+2), arg0, arg1)
+			fillCells(row.Item(x+3), arg0, arg1)
+		}
+		for ; x < end; x++ {
+			fillCells(row.Item(x), arg0, arg1)
+		}
+		if !row.Next() {
+			return
+		}
 	}
 }
 
@@ -189,8 +345,20 @@ func weftTestRun_transpose(row *bind.Row) {
 	arg0 := bind.SliceArg[float32](row, 0)
 	arg1 := bind.SliceArg[float32](row, 1)
 	arg2 := bind.ValueArg[int](row, 2)
-	for x, end := row.Span(); x < end; x++ {
-		transpose(row.Item(x), arg0, arg1, arg2)
+	for {
+		x, end := row.Span()
+		for ; end-x >= 4; x += 4 {
+			transpose(row.Item(x), arg0, arg1, arg2)
+			transpose(row.Item(x+1), arg0, arg1, arg2)
+			transpose(row.Item(x+2), arg0, arg1, arg2)
+			transpose(row.Item(x+3), arg0, arg1, arg2)
+		}
+		for ; x < end; x++ {
+			transpose(row.Item(x), arg0, arg1, arg2)
+		}
+		if !row.Next() {
+			return
+		}
 	}
 }
 

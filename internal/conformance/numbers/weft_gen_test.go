@@ -18,8 +18,20 @@ func mathBitsOp(grid weft.Range, out weft.Buffer[uint64], in weft.Buffer[[2]uint
 func weftTestRun_mathBits(row_ *bind.Row) {
 	arg0 := bind.SliceArg[uint64](row_, 0)
 	arg1 := bind.SliceArg[[2]uint64](row_, 1)
-	for x, end := row_.Span(); x < end; x++ {
-		mathBits(row_.Item(x), arg0, arg1)
+	for {
+		x, end := row_.Span()
+		for ; end-x >= 4; x += 4 {
+			mathBits(row_.Item(x), arg0, arg1)
+			mathBits(row_.Item(x+1), arg0, arg1)
+			mathBits(row_.Item(x+2), arg0, arg1)
+			mathBits(row_.Item(x+3), arg0, arg1)
+		}
+		for ; x < end; x++ {
+			mathBits(row_.Item(x), arg0, arg1)
+		}
+		if !row_.Next() {
+			return
+		}
 	}
 }
 
@@ -32,8 +44,20 @@ func weftTestRun_foldedBits(row_ *bind.Row) {
 	arg0 := bind.SliceArg[digests](row_, 0)
 	arg1 := bind.SliceArg[uint64](row_, 1)
 	arg2 := bind.ValueArg[[8]uint64](row_, 2)
-	for x, end := row_.Span(); x < end; x++ {
-		foldedBits(row_.Item(x), arg0, arg1, arg2)
+	for {
+		x, end := row_.Span()
+		for ; end-x >= 4; x += 4 {
+			foldedBits(row_.Item(x), arg0, arg1, arg2)
+			foldedBits(row_.Item(x+1), arg0, arg1, arg2)
+			foldedBits(row_.Item(x+2), arg0, arg1, arg2)
+			foldedBits(row_.Item(x+3), arg0, arg1, arg2)
+		}
+		for ; x < end; x++ {
+			foldedBits(row_.Item(x), arg0, arg1, arg2)
+		}
+		if !row_.Next() {
+			return
+		}
 	}
 }
 
@@ -45,8 +69,20 @@ func floatsOp[F gpu.Float](grid weft.Range, out weft.Buffer[F], in weft.Buffer[[
 func weftTestRun_floats[F gpu.Float](row_ *bind.Row) {
 	arg0 := bind.SliceArg[F](row_, 0)
 	arg1 := bind.SliceArg[[3]F](row_, 1)
-	for x, end := row_.Span(); x < end; x++ {
-		floats[F](row_.Item(x), arg0, arg1)
+	for {
+		x, end := row_.Span()
+		for ; end-x >= 4; x += 4 {
+			floats[F](row_.Item(x), arg0, arg1)
+			floats[F](row_.Item(x+1), arg0, arg1)
+			floats[F](row_.Item(x+2), arg0, arg1)
+			floats[F](row_.Item(x+3), arg0, arg1)
+		}
+		for ; x < end; x++ {
+			floats[F](row_.Item(x), arg0, arg1)
+		}
+		if !row_.Next() {
+			return
+		}
 	}
 }
 
@@ -58,8 +94,20 @@ func multiplyAddOp[F gpu.Float](grid weft.Range, out weft.Buffer[F], in weft.Buf
 func weftTestRun_multiplyAdd[F gpu.Float](row_ *bind.Row) {
 	arg0 := bind.SliceArg[F](row_, 0)
 	arg1 := bind.SliceArg[[3]F](row_, 1)
-	for x, end := row_.Span(); x < end; x++ {
-		multiplyAdd[F](row_.Item(x), arg0, arg1)
+	for {
+		x, end := row_.Span()
+		for ; end-x >= 4; x += 4 {
+			multiplyAdd[F](row_.Item(x), arg0, arg1)
+			multiplyAdd[F](row_.Item(x+1), arg0, arg1)
+			multiplyAdd[F](row_.Item(x+2), arg0, arg1)
+			multiplyAdd[F](row_.Item(x+3), arg0, arg1)
+		}
+		for ; x < end; x++ {
+			multiplyAdd[F](row_.Item(x), arg0, arg1)
+		}
+		if !row_.Next() {
+			return
+		}
 	}
 }
 
@@ -71,8 +119,20 @@ func fused32Op(grid weft.Range, out weft.Buffer[float32], in weft.Buffer[[3]floa
 func weftTestRun_fused32(row_ *bind.Row) {
 	arg0 := bind.SliceArg[float32](row_, 0)
 	arg1 := bind.SliceArg[[3]float32](row_, 1)
-	for x, end := row_.Span(); x < end; x++ {
-		fused32(row_.Item(x), arg0, arg1)
+	for {
+		x, end := row_.Span()
+		for ; end-x >= 4; x += 4 {
+			fused32(row_.Item(x), arg0, arg1)
+			fused32(row_.Item(x+1), arg0, arg1)
+			fused32(row_.Item(x+2), arg0, arg1)
+			fused32(row_.Item(x+3), arg0, arg1)
+		}
+		for ; x < end; x++ {
+			fused32(row_.Item(x), arg0, arg1)
+		}
+		if !row_.Next() {
+			return
+		}
 	}
 }
 
@@ -84,8 +144,20 @@ func fused64Op(grid weft.Range, out weft.Buffer[float64], in weft.Buffer[[3]floa
 func weftTestRun_fused64(row_ *bind.Row) {
 	arg0 := bind.SliceArg[float64](row_, 0)
 	arg1 := bind.SliceArg[[3]float64](row_, 1)
-	for x, end := row_.Span(); x < end; x++ {
-		fused64(row_.Item(x), arg0, arg1)
+	for {
+		x, end := row_.Span()
+		for ; end-x >= 4; x += 4 {
+			fused64(row_.Item(x), arg0, arg1)
+			fused64(row_.Item(x+1), arg0, arg1)
+			fused64(row_.Item(x+2), arg0, arg1)
+			fused64(row_.Item(x+3), arg0, arg1)
+		}
+		for ; x < end; x++ {
+			fused64(row_.Item(x), arg0, arg1)
+		}
+		if !row_.Next() {
+			return
+		}
 	}
 }
 
@@ -97,8 +169,20 @@ func convertFloatsOp[F gpu.Float](grid weft.Range, out weft.Buffer[uint64], in w
 func weftTestRun_convertFloats[F gpu.Float](row_ *bind.Row) {
 	arg0 := bind.SliceArg[uint64](row_, 0)
 	arg1 := bind.SliceArg[F](row_, 1)
-	for x, end := row_.Span(); x < end; x++ {
-		convertFloats[F](row_.Item(x), arg0, arg1)
+	for {
+		x, end := row_.Span()
+		for ; end-x >= 4; x += 4 {
+			convertFloats[F](row_.Item(x), arg0, arg1)
+			convertFloats[F](row_.Item(x+1), arg0, arg1)
+			convertFloats[F](row_.Item(x+2), arg0, arg1)
+			convertFloats[F](row_.Item(x+3), arg0, arg1)
+		}
+		for ; x < end; x++ {
+			convertFloats[F](row_.Item(x), arg0, arg1)
+		}
+		if !row_.Next() {
+			return
+		}
 	}
 }
 
@@ -110,8 +194,20 @@ func withLiteralsOp(grid weft.Range, out weft.Buffer[float32], in weft.Buffer[fl
 func weftTestRun_withLiterals(row_ *bind.Row) {
 	arg0 := bind.SliceArg[float32](row_, 0)
 	arg1 := bind.SliceArg[float32](row_, 1)
-	for x, end := row_.Span(); x < end; x++ {
-		withLiterals(row_.Item(x), arg0, arg1)
+	for {
+		x, end := row_.Span()
+		for ; end-x >= 4; x += 4 {
+			withLiterals(row_.Item(x), arg0, arg1)
+			withLiterals(row_.Item(x+1), arg0, arg1)
+			withLiterals(row_.Item(x+2), arg0, arg1)
+			withLiterals(row_.Item(x+3), arg0, arg1)
+		}
+		for ; x < end; x++ {
+			withLiterals(row_.Item(x), arg0, arg1)
+		}
+		if !row_.Next() {
+			return
+		}
 	}
 }
 
@@ -124,8 +220,20 @@ func weftTestRun_foldedIntegers[T gpu.Integer](row_ *bind.Row) {
 	arg0 := bind.SliceArg[digests](row_, 0)
 	arg1 := bind.SliceArg[T](row_, 1)
 	arg2 := bind.ValueArg[[8]T](row_, 2)
-	for x, end := row_.Span(); x < end; x++ {
-		foldedIntegers[T](row_.Item(x), arg0, arg1, arg2)
+	for {
+		x, end := row_.Span()
+		for ; end-x >= 4; x += 4 {
+			foldedIntegers[T](row_.Item(x), arg0, arg1, arg2)
+			foldedIntegers[T](row_.Item(x+1), arg0, arg1, arg2)
+			foldedIntegers[T](row_.Item(x+2), arg0, arg1, arg2)
+			foldedIntegers[T](row_.Item(x+3), arg0, arg1, arg2)
+		}
+		for ; x < end; x++ {
+			foldedIntegers[T](row_.Item(x), arg0, arg1, arg2)
+		}
+		if !row_.Next() {
+			return
+		}
 	}
 }
 
@@ -138,8 +246,20 @@ func weftTestRun_foldedFloats[F gpu.Float](row_ *bind.Row) {
 	arg0 := bind.SliceArg[digests](row_, 0)
 	arg1 := bind.SliceArg[F](row_, 1)
 	arg2 := bind.ValueArg[[8]F](row_, 2)
-	for x, end := row_.Span(); x < end; x++ {
-		foldedFloats[F](row_.Item(x), arg0, arg1, arg2)
+	for {
+		x, end := row_.Span()
+		for ; end-x >= 4; x += 4 {
+			foldedFloats[F](row_.Item(x), arg0, arg1, arg2)
+			foldedFloats[F](row_.Item(x+1), arg0, arg1, arg2)
+			foldedFloats[F](row_.Item(x+2), arg0, arg1, arg2)
+			foldedFloats[F](row_.Item(x+3), arg0, arg1, arg2)
+		}
+		for ; x < end; x++ {
+			foldedFloats[F](row_.Item(x), arg0, arg1, arg2)
+		}
+		if !row_.Next() {
+			return
+		}
 	}
 }
 
@@ -151,8 +271,20 @@ func widenOp(grid weft.Range, out weft.Buffer[[2]float32], in weft.Buffer[halves
 func weftTestRun_widen(row_ *bind.Row) {
 	arg0 := bind.SliceArg[[2]float32](row_, 0)
 	arg1 := bind.SliceArg[halves](row_, 1)
-	for x, end := row_.Span(); x < end; x++ {
-		widen(row_.Item(x), arg0, arg1)
+	for {
+		x, end := row_.Span()
+		for ; end-x >= 4; x += 4 {
+			widen(row_.Item(x), arg0, arg1)
+			widen(row_.Item(x+1), arg0, arg1)
+			widen(row_.Item(x+2), arg0, arg1)
+			widen(row_.Item(x+3), arg0, arg1)
+		}
+		for ; x < end; x++ {
+			widen(row_.Item(x), arg0, arg1)
+		}
+		if !row_.Next() {
+			return
+		}
 	}
 }
 
@@ -164,8 +296,20 @@ func narrowOp(grid weft.Range, out weft.Buffer[halves], in weft.Buffer[float32])
 func weftTestRun_narrow(row_ *bind.Row) {
 	arg0 := bind.SliceArg[halves](row_, 0)
 	arg1 := bind.SliceArg[float32](row_, 1)
-	for x, end := row_.Span(); x < end; x++ {
-		narrow(row_.Item(x), arg0, arg1)
+	for {
+		x, end := row_.Span()
+		for ; end-x >= 4; x += 4 {
+			narrow(row_.Item(x), arg0, arg1)
+			narrow(row_.Item(x+1), arg0, arg1)
+			narrow(row_.Item(x+2), arg0, arg1)
+			narrow(row_.Item(x+3), arg0, arg1)
+		}
+		for ; x < end; x++ {
+			narrow(row_.Item(x), arg0, arg1)
+		}
+		if !row_.Next() {
+			return
+		}
 	}
 }
 
@@ -178,8 +322,20 @@ func weftTestRun_dotHalves(row_ *bind.Row) {
 	arg0 := bind.SliceArg[float32](row_, 0)
 	arg1 := bind.SliceArg[gpu.Float16](row_, 1)
 	arg2 := bind.SliceArg[gpu.Float16](row_, 2)
-	for x, end := row_.Span(); x < end; x++ {
-		dotHalves(row_.Item(x), arg0, arg1, arg2)
+	for {
+		x, end := row_.Span()
+		for ; end-x >= 4; x += 4 {
+			dotHalves(row_.Item(x), arg0, arg1, arg2)
+			dotHalves(row_.Item(x+1), arg0, arg1, arg2)
+			dotHalves(row_.Item(x+2), arg0, arg1, arg2)
+			dotHalves(row_.Item(x+3), arg0, arg1, arg2)
+		}
+		for ; x < end; x++ {
+			dotHalves(row_.Item(x), arg0, arg1, arg2)
+		}
+		if !row_.Next() {
+			return
+		}
 	}
 }
 
@@ -192,8 +348,20 @@ func weftTestRun_constantIdioms[T int32 | int64](row_ *bind.Row) {
 	arg0 := bind.SliceArg[idioms[T]](row_, 0)
 	arg1 := bind.SliceArg[T](row_, 1)
 	arg2 := bind.ValueArg[[4]T](row_, 2)
-	for x, end := row_.Span(); x < end; x++ {
-		constantIdioms[T](row_.Item(x), arg0, arg1, arg2)
+	for {
+		x, end := row_.Span()
+		for ; end-x >= 4; x += 4 {
+			constantIdioms[T](row_.Item(x), arg0, arg1, arg2)
+			constantIdioms[T](row_.Item(x+1), arg0, arg1, arg2)
+			constantIdioms[T](row_.Item(x+2), arg0, arg1, arg2)
+			constantIdioms[T](row_.Item(x+3), arg0, arg1, arg2)
+		}
+		for ; x < end; x++ {
+			constantIdioms[T](row_.Item(x), arg0, arg1, arg2)
+		}
+		if !row_.Next() {
+			return
+		}
 	}
 }
 
@@ -205,8 +373,20 @@ func swapsOp(grid weft.Range, out weft.Buffer[[10]uint64], in weft.Buffer[[10]ui
 func weftTestRun_swaps(row_ *bind.Row) {
 	arg0 := bind.SliceArg[[10]uint64](row_, 0)
 	arg1 := bind.SliceArg[[10]uint64](row_, 1)
-	for x, end := row_.Span(); x < end; x++ {
-		swaps(row_.Item(x), arg0, arg1)
+	for {
+		x, end := row_.Span()
+		for ; end-x >= 4; x += 4 {
+			swaps(row_.Item(x), arg0, arg1)
+			swaps(row_.Item(x+1), arg0, arg1)
+			swaps(row_.Item(x+2), arg0, arg1)
+			swaps(row_.Item(x+3), arg0, arg1)
+		}
+		for ; x < end; x++ {
+			swaps(row_.Item(x), arg0, arg1)
+		}
+		if !row_.Next() {
+			return
+		}
 	}
 }
 
@@ -218,8 +398,20 @@ func integersOp[T gpu.Integer](grid weft.Range, out weft.Buffer[uint64], in weft
 func weftTestRun_integers[T gpu.Integer](row_ *bind.Row) {
 	arg0 := bind.SliceArg[uint64](row_, 0)
 	arg1 := bind.SliceArg[[2]T](row_, 1)
-	for x, end := row_.Span(); x < end; x++ {
-		integers[T](row_.Item(x), arg0, arg1)
+	for {
+		x, end := row_.Span()
+		for ; end-x >= 4; x += 4 {
+			integers[T](row_.Item(x), arg0, arg1)
+			integers[T](row_.Item(x+1), arg0, arg1)
+			integers[T](row_.Item(x+2), arg0, arg1)
+			integers[T](row_.Item(x+3), arg0, arg1)
+		}
+		for ; x < end; x++ {
+			integers[T](row_.Item(x), arg0, arg1)
+		}
+		if !row_.Next() {
+			return
+		}
 	}
 }
 
@@ -231,8 +423,20 @@ func notoriousIntegersOp(grid weft.Range, out weft.Buffer[int64], in weft.Buffer
 func weftTestRun_notoriousIntegers(row_ *bind.Row) {
 	arg0 := bind.SliceArg[int64](row_, 0)
 	arg1 := bind.SliceArg[int32](row_, 1)
-	for x, end := row_.Span(); x < end; x++ {
-		notoriousIntegers(row_.Item(x), arg0, arg1)
+	for {
+		x, end := row_.Span()
+		for ; end-x >= 4; x += 4 {
+			notoriousIntegers(row_.Item(x), arg0, arg1)
+			notoriousIntegers(row_.Item(x+1), arg0, arg1)
+			notoriousIntegers(row_.Item(x+2), arg0, arg1)
+			notoriousIntegers(row_.Item(x+3), arg0, arg1)
+		}
+		for ; x < end; x++ {
+			notoriousIntegers(row_.Item(x), arg0, arg1)
+		}
+		if !row_.Next() {
+			return
+		}
 	}
 }
 
@@ -244,8 +448,20 @@ func math32Op(grid weft.Range, out weft.Buffer[float32], in weft.Buffer[[2]float
 func weftTestRun_math32(row_ *bind.Row) {
 	arg0 := bind.SliceArg[float32](row_, 0)
 	arg1 := bind.SliceArg[[2]float32](row_, 1)
-	for x, end := row_.Span(); x < end; x++ {
-		math32(row_.Item(x), arg0, arg1)
+	for {
+		x, end := row_.Span()
+		for ; end-x >= 4; x += 4 {
+			math32(row_.Item(x), arg0, arg1)
+			math32(row_.Item(x+1), arg0, arg1)
+			math32(row_.Item(x+2), arg0, arg1)
+			math32(row_.Item(x+3), arg0, arg1)
+		}
+		for ; x < end; x++ {
+			math32(row_.Item(x), arg0, arg1)
+		}
+		if !row_.Next() {
+			return
+		}
 	}
 }
 
@@ -257,8 +473,20 @@ func fastMathOp(grid weft.Range, out weft.Buffer[float32], in weft.Buffer[[2]flo
 func weftTestRun_fastMath(row_ *bind.Row) {
 	arg0 := bind.SliceArg[float32](row_, 0)
 	arg1 := bind.SliceArg[[2]float32](row_, 1)
-	for x, end := row_.Span(); x < end; x++ {
-		fastMath(row_.Item(x), arg0, arg1)
+	for {
+		x, end := row_.Span()
+		for ; end-x >= 4; x += 4 {
+			fastMath(row_.Item(x), arg0, arg1)
+			fastMath(row_.Item(x+1), arg0, arg1)
+			fastMath(row_.Item(x+2), arg0, arg1)
+			fastMath(row_.Item(x+3), arg0, arg1)
+		}
+		for ; x < end; x++ {
+			fastMath(row_.Item(x), arg0, arg1)
+		}
+		if !row_.Next() {
+			return
+		}
 	}
 }
 
@@ -270,8 +498,20 @@ func activationsOp(grid weft.Range, out weft.Buffer[[3]float32], in weft.Buffer[
 func weftTestRun_activations(row_ *bind.Row) {
 	arg0 := bind.SliceArg[[3]float32](row_, 0)
 	arg1 := bind.SliceArg[float32](row_, 1)
-	for x, end := row_.Span(); x < end; x++ {
-		activations(row_.Item(x), arg0, arg1)
+	for {
+		x, end := row_.Span()
+		for ; end-x >= 4; x += 4 {
+			activations(row_.Item(x), arg0, arg1)
+			activations(row_.Item(x+1), arg0, arg1)
+			activations(row_.Item(x+2), arg0, arg1)
+			activations(row_.Item(x+3), arg0, arg1)
+		}
+		for ; x < end; x++ {
+			activations(row_.Item(x), arg0, arg1)
+		}
+		if !row_.Next() {
+			return
+		}
 	}
 }
 
@@ -283,8 +523,20 @@ func exactMath64Op(grid weft.Range, out weft.Buffer[float64], in weft.Buffer[[3]
 func weftTestRun_exactMath64(row_ *bind.Row) {
 	arg0 := bind.SliceArg[float64](row_, 0)
 	arg1 := bind.SliceArg[[3]float64](row_, 1)
-	for x, end := row_.Span(); x < end; x++ {
-		exactMath64(row_.Item(x), arg0, arg1)
+	for {
+		x, end := row_.Span()
+		for ; end-x >= 4; x += 4 {
+			exactMath64(row_.Item(x), arg0, arg1)
+			exactMath64(row_.Item(x+1), arg0, arg1)
+			exactMath64(row_.Item(x+2), arg0, arg1)
+			exactMath64(row_.Item(x+3), arg0, arg1)
+		}
+		for ; x < end; x++ {
+			exactMath64(row_.Item(x), arg0, arg1)
+		}
+		if !row_.Next() {
+			return
+		}
 	}
 }
 
@@ -296,8 +548,20 @@ func exponentials64Op(grid weft.Range, out weft.Buffer[float64], in weft.Buffer[
 func weftTestRun_exponentials64(row_ *bind.Row) {
 	arg0 := bind.SliceArg[float64](row_, 0)
 	arg1 := bind.SliceArg[[3]float64](row_, 1)
-	for x, end := row_.Span(); x < end; x++ {
-		exponentials64(row_.Item(x), arg0, arg1)
+	for {
+		x, end := row_.Span()
+		for ; end-x >= 4; x += 4 {
+			exponentials64(row_.Item(x), arg0, arg1)
+			exponentials64(row_.Item(x+1), arg0, arg1)
+			exponentials64(row_.Item(x+2), arg0, arg1)
+			exponentials64(row_.Item(x+3), arg0, arg1)
+		}
+		for ; x < end; x++ {
+			exponentials64(row_.Item(x), arg0, arg1)
+		}
+		if !row_.Next() {
+			return
+		}
 	}
 }
 
@@ -309,8 +573,20 @@ func trigonometry64Op(grid weft.Range, out weft.Buffer[float64], in weft.Buffer[
 func weftTestRun_trigonometry64(row_ *bind.Row) {
 	arg0 := bind.SliceArg[float64](row_, 0)
 	arg1 := bind.SliceArg[[3]float64](row_, 1)
-	for x, end := row_.Span(); x < end; x++ {
-		trigonometry64(row_.Item(x), arg0, arg1)
+	for {
+		x, end := row_.Span()
+		for ; end-x >= 4; x += 4 {
+			trigonometry64(row_.Item(x), arg0, arg1)
+			trigonometry64(row_.Item(x+1), arg0, arg1)
+			trigonometry64(row_.Item(x+2), arg0, arg1)
+			trigonometry64(row_.Item(x+3), arg0, arg1)
+		}
+		for ; x < end; x++ {
+			trigonometry64(row_.Item(x), arg0, arg1)
+		}
+		if !row_.Next() {
+			return
+		}
 	}
 }
 

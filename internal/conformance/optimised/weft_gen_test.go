@@ -20,8 +20,20 @@ func weftTestRun_divide(row *bind.Row) {
 	arg1 := bind.SliceArg[uint32](row, 1)
 	arg2 := bind.ValueArg[int](row, 2)
 	arg3 := bind.ValueArg[int](row, 3)
-	for x, end := row.Span(); x < end; x++ {
-		divide(row.Item(x), arg0, arg1, arg2, arg3)
+	for {
+		x, end := row.Span()
+		for ; end-x >= 4; x += 4 {
+			divide(row.Item(x), arg0, arg1, arg2, arg3)
+			divide(row.Item(x+1), arg0, arg1, arg2, arg3)
+			divide(row.Item(x+2), arg0, arg1, arg2, arg3)
+			divide(row.Item(x+3), arg0, arg1, arg2, arg3)
+		}
+		for ; x < end; x++ {
+			divide(row.Item(x), arg0, arg1, arg2, arg3)
+		}
+		if !row.Next() {
+			return
+		}
 	}
 }
 
@@ -35,8 +47,20 @@ func weftTestRun_sparseRows[I int32 | uint32 | int](row *bind.Row) {
 	arg1 := bind.SliceArg[I](row, 1)
 	arg2 := bind.SliceArg[I](row, 2)
 	arg3 := bind.SliceArg[int32](row, 3)
-	for x, end := row.Span(); x < end; x++ {
-		sparseRows[I](row.Item(x), arg0, arg1, arg2, arg3)
+	for {
+		x, end := row.Span()
+		for ; end-x >= 4; x += 4 {
+			sparseRows[I](row.Item(x), arg0, arg1, arg2, arg3)
+			sparseRows[I](row.Item(x+1), arg0, arg1, arg2, arg3)
+			sparseRows[I](row.Item(x+2), arg0, arg1, arg2, arg3)
+			sparseRows[I](row.Item(x+3), arg0, arg1, arg2, arg3)
+		}
+		for ; x < end; x++ {
+			sparseRows[I](row.Item(x), arg0, arg1, arg2, arg3)
+		}
+		if !row.Next() {
+			return
+		}
 	}
 }
 
@@ -51,8 +75,20 @@ func weftTestRun_strides(row *bind.Row) {
 	arg2 := bind.ValueArg[int](row, 2)
 	arg3 := bind.ValueArg[int](row, 3)
 	arg4 := bind.ValueArg[int](row, 4)
-	for x, end := row.Span(); x < end; x++ {
-		strides(row.Item(x), arg0, arg1, arg2, arg3, arg4)
+	for {
+		x, end := row.Span()
+		for ; end-x >= 4; x += 4 {
+			strides(row.Item(x), arg0, arg1, arg2, arg3, arg4)
+			strides(row.Item(x+1), arg0, arg1, arg2, arg3, arg4)
+			strides(row.Item(x+2), arg0, arg1, arg2, arg3, arg4)
+			strides(row.Item(x+3), arg0, arg1, arg2, arg3, arg4)
+		}
+		for ; x < end; x++ {
+			strides(row.Item(x), arg0, arg1, arg2, arg3, arg4)
+		}
+		if !row.Next() {
+			return
+		}
 	}
 }
 
@@ -65,8 +101,20 @@ func weftTestRun_pick(row *bind.Row) {
 	arg0 := bind.SliceArg[int64](row, 0)
 	arg1 := bind.SliceArg[int64](row, 1)
 	arg2 := bind.ValueArg[[6]int](row, 2)
-	for x, end := row.Span(); x < end; x++ {
-		pick(row.Item(x), arg0, arg1, arg2)
+	for {
+		x, end := row.Span()
+		for ; end-x >= 4; x += 4 {
+			pick(row.Item(x), arg0, arg1, arg2)
+			pick(row.Item(x+1), arg0, arg1, arg2)
+			pick(row.Item(x+2), arg0, arg1, arg2)
+			pick(row.Item(x+3), arg0, arg1, arg2)
+		}
+		for ; x < end; x++ {
+			pick(row.Item(x), arg0, arg1, arg2)
+		}
+		if !row.Next() {
+			return
+		}
 	}
 }
 
@@ -79,8 +127,20 @@ func weftTestRun_product(row *bind.Row) {
 	arg0 := bind.SliceArg[float32](row, 0)
 	arg1 := bind.SliceArg[float32](row, 1)
 	arg2 := bind.SliceArg[float32](row, 2)
-	for x, end := row.Span(); x < end; x++ {
-		product(row.Item(x), arg0, arg1, arg2)
+	for {
+		x, end := row.Span()
+		for ; end-x >= 4; x += 4 {
+			product(row.Item(x), arg0, arg1, arg2)
+			product(row.Item(x+1), arg0, arg1, arg2)
+			product(row.Item(x+2), arg0, arg1, arg2)
+			product(row.Item(x+3), arg0, arg1, arg2)
+		}
+		for ; x < end; x++ {
+			product(row.Item(x), arg0, arg1, arg2)
+		}
+		if !row.Next() {
+			return
+		}
 	}
 }
 
@@ -93,8 +153,20 @@ func weftTestRun_offset(row *bind.Row) {
 	arg0 := bind.SliceArg[float32](row, 0)
 	arg1 := bind.SliceArg[float32](row, 1)
 	arg2 := bind.ValueArg[float32](row, 2)
-	for x, end := row.Span(); x < end; x++ {
-		offset(row.Item(x), arg0, arg1, arg2)
+	for {
+		x, end := row.Span()
+		for ; end-x >= 4; x += 4 {
+			offset(row.Item(x), arg0, arg1, arg2)
+			offset(row.Item(x+1), arg0, arg1, arg2)
+			offset(row.Item(x+2), arg0, arg1, arg2)
+			offset(row.Item(x+3), arg0, arg1, arg2)
+		}
+		for ; x < end; x++ {
+			offset(row.Item(x), arg0, arg1, arg2)
+		}
+		if !row.Next() {
+			return
+		}
 	}
 }
 
@@ -106,8 +178,20 @@ func mirrorOp(grid weft.Range, out weft.Buffer[float32], in weft.Buffer[float32]
 func weftTestRun_mirror(row *bind.Row) {
 	arg0 := bind.SliceArg[float32](row, 0)
 	arg1 := bind.SliceArg[float32](row, 1)
-	for x, end := row.Span(); x < end; x++ {
-		mirror(row.Item(x), arg0, arg1)
+	for {
+		x, end := row.Span()
+		for ; end-x >= 4; x += 4 {
+			mirror(row.Item(x), arg0, arg1)
+			mirror(row.Item(x+1), arg0, arg1)
+			mirror(row.Item(x+2), arg0, arg1)
+			mirror(row.Item(x+3), arg0, arg1)
+		}
+		for ; x < end; x++ {
+			mirror(row.Item(x), arg0, arg1)
+		}
+		if !row.Next() {
+			return
+		}
 	}
 }
 
@@ -120,8 +204,20 @@ func weftTestRun_gather(row *bind.Row) {
 	arg0 := bind.SliceArg[float32](row, 0)
 	arg1 := bind.SliceArg[float32](row, 1)
 	arg2 := bind.SliceArg[int32](row, 2)
-	for x, end := row.Span(); x < end; x++ {
-		gather(row.Item(x), arg0, arg1, arg2)
+	for {
+		x, end := row.Span()
+		for ; end-x >= 4; x += 4 {
+			gather(row.Item(x), arg0, arg1, arg2)
+			gather(row.Item(x+1), arg0, arg1, arg2)
+			gather(row.Item(x+2), arg0, arg1, arg2)
+			gather(row.Item(x+3), arg0, arg1, arg2)
+		}
+		for ; x < end; x++ {
+			gather(row.Item(x), arg0, arg1, arg2)
+		}
+		if !row.Next() {
+			return
+		}
 	}
 }
 
@@ -132,8 +228,20 @@ func halveOp(grid weft.Range, x weft.Viewer[float32]) weft.Op {
 
 func weftTestRun_halve(row *bind.Row) {
 	arg0 := bind.ViewArg[float32](row, 0)
-	for x, end := row.Span(); x < end; x++ {
-		halve(row.Item(x), arg0)
+	for {
+		x, end := row.Span()
+		for ; end-x >= 4; x += 4 {
+			halve(row.Item(x), arg0)
+			halve(row.Item(x+1), arg0)
+			halve(row.Item(x+2), arg0)
+			halve(row.Item(x+3), arg0)
+		}
+		for ; x < end; x++ {
+			halve(row.Item(x), arg0)
+		}
+		if !row.Next() {
+			return
+		}
 	}
 }
 
@@ -145,8 +253,20 @@ func rowsOp(grid weft.Range, x weft.Buffer[float32], width int) weft.Op {
 func weftTestRun_rows(row *bind.Row) {
 	arg0 := bind.SliceArg[float32](row, 0)
 	arg1 := bind.ValueArg[int](row, 1)
-	for x, end := row.Span(); x < end; x++ {
-		rows(row.Item(x), arg0, arg1)
+	for {
+		x, end := row.Span()
+		for ; end-x >= 4; x += 4 {
+			rows(row.Item(x), arg0, arg1)
+			rows(row.Item(x+1), arg0, arg1)
+			rows(row.Item(x+2), arg0, arg1)
+			rows(row.Item(x+3), arg0, arg1)
+		}
+		for ; x < end; x++ {
+			rows(row.Item(x), arg0, arg1)
+		}
+		if !row.Next() {
+			return
+		}
 	}
 }
 
@@ -158,8 +278,20 @@ func addTwiceOp[T gpu.Number](grid weft.Range, y weft.Buffer[T], x weft.Buffer[T
 func weftTestRun_addTwice[T gpu.Number](row *bind.Row) {
 	arg0 := bind.SliceArg[T](row, 0)
 	arg1 := bind.SliceArg[T](row, 1)
-	for x, end := row.Span(); x < end; x++ {
-		addTwice[T](row.Item(x), arg0, arg1)
+	for {
+		x, end := row.Span()
+		for ; end-x >= 4; x += 4 {
+			addTwice[T](row.Item(x), arg0, arg1)
+			addTwice[T](row.Item(x+1), arg0, arg1)
+			addTwice[T](row.Item(x+2), arg0, arg1)
+			addTwice[T](row.Item(x+3), arg0, arg1)
+		}
+		for ; x < end; x++ {
+			addTwice[T](row.Item(x), arg0, arg1)
+		}
+		if !row.Next() {
+			return
+		}
 	}
 }
 
@@ -173,8 +305,20 @@ func weftTestRun_smooth(row *bind.Row) {
 	arg1 := bind.SliceArg[int32](row, 1)
 	arg2 := bind.ValueArg[int](row, 2)
 	arg3 := bind.ValueArg[int](row, 3)
-	for x, end := row.Span(); x < end; x++ {
-		smooth(row.Item(x), arg0, arg1, arg2, arg3)
+	for {
+		x, end := row.Span()
+		for ; end-x >= 4; x += 4 {
+			smooth(row.Item(x), arg0, arg1, arg2, arg3)
+			smooth(row.Item(x+1), arg0, arg1, arg2, arg3)
+			smooth(row.Item(x+2), arg0, arg1, arg2, arg3)
+			smooth(row.Item(x+3), arg0, arg1, arg2, arg3)
+		}
+		for ; x < end; x++ {
+			smooth(row.Item(x), arg0, arg1, arg2, arg3)
+		}
+		if !row.Next() {
+			return
+		}
 	}
 }
 

@@ -88,7 +88,10 @@ type queue struct{ device *device }
 func (q queue) Submit(commands []driver.Command, ends []time.Duration) (driver.Fence, error) {
 	q.device.running.Lock()
 	defer q.device.running.Unlock()
-	start := time.Now()
+	var start time.Duration
+	if ends != nil {
+		start = clock()
+	}
 	for i := range commands {
 		switch c := &commands[i]; c.Action {
 		case driver.Copy:
@@ -103,7 +106,7 @@ func (q queue) Submit(commands []driver.Command, ends []time.Duration) (driver.F
 			}
 		}
 		if ends != nil {
-			ends[i] = time.Since(start)
+			ends[i] = clock() - start
 		}
 	}
 	return finished{}, nil

@@ -131,16 +131,21 @@ func position(unit int, extent [3]int) (x, y, z int) {
 	return unit % extent[0], unit / extent[0] % extent[1], unit / extent[0] / extent[1]
 }
 
+var epoch = time.Now()
+
+// clock costs half as much as time.Now, which reads the time of day too.
+func clock() time.Duration { return time.Since(epoch) }
+
 func (l *launch) work() { l.workOn(new(paddedRow), nil) }
 
 func (l *launch) workOn(row *paddedRow, h *hand) {
-	start := time.Now()
+	start := clock()
 	if l.kernel.Cooperative {
 		l.runGroups(h)
 	} else {
 		l.runRows(&row.Row, h)
 	}
-	l.busy.Add(int64(time.Since(start)))
+	l.busy.Add(int64(clock() - start))
 }
 
 func (l *launch) runRows(row *native.Row, h *hand) {
@@ -148,13 +153,10 @@ func (l *launch) runRows(row *native.Row, h *hand) {
 	row.Launch = &l.call.Launch
 	l.guard(row, func() {
 		for lo, hi, ok := l.take(h); ok; lo, hi, ok = l.take(h) {
-			for lo < hi {
-				x, y, z := position(lo, l.extent)
-				n := min(hi-lo, l.extent[0]-x)
-				row.Lo, row.Y, row.Z = origin[0]+x, origin[1]+y, origin[2]+z
-				row.Hi = row.Lo + n
+			x, y, z := position(lo, l.extent)
+			row.Start([3]int{origin[0] + x, origin[1] + y, origin[2] + z}, hi-lo)
+			for more := true; more; more = row.Next() {
 				l.call.Run(row)
-				lo += n
 			}
 		}
 	})
@@ -179,7 +181,7 @@ func (l *launch) guard(row *native.Row, body func()) {
 		}
 		stack := make([]uintptr, 256)
 		stack = stack[:runtime.Callers(0, stack)]
-		l.call.Panic = &driver.Panic{Value: value, Stack: stack, Item: [3]int{row.At, row.Y, row.Z}}
+		l.call.Panic = &driver.Panic{Value: value, Stack: stack, Item: row.At}
 	}()
 	body()
 	returned = true

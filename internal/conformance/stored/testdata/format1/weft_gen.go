@@ -20,8 +20,20 @@ func weftRun_everything(row *bind.Row) {
 	arg1 := bind.ValueArg[pair](row, 1)
 	arg2 := bind.ValueArg[int](row, 2)
 	arg3 := bind.ValueArg[int](row, 3)
-	for x, end := row.Span(); x < end; x++ {
-		everything(row.Item(x), arg0, arg1, arg2, arg3)
+	for {
+		x, end := row.Span()
+		for ; end-x >= 4; x += 4 {
+			everything(row.Item(x), arg0, arg1, arg2, arg3)
+			everything(row.Item(x+1), arg0, arg1, arg2, arg3)
+			everything(row.Item(x+2), arg0, arg1, arg2, arg3)
+			everything(row.Item(x+3), arg0, arg1, arg2, arg3)
+		}
+		for ; x < end; x++ {
+			everything(row.Item(x), arg0, arg1, arg2, arg3)
+		}
+		if !row.Next() {
+			return
+		}
 	}
 }
 
@@ -37,8 +49,20 @@ func weftRun_reversed[T gpu.Number](row *bind.Row) {
 	arg0 := bind.ViewArg[T](row, 0)
 	arg1 := bind.SliceArg[uint32](row, 1)
 	arg2 := bind.FuncArg[func(T) T](row, 2)
-	for x, end := row.Span(); x < end; x++ {
-		reversed[T](row.Item(x), arg0, arg1, arg2)
+	for {
+		x, end := row.Span()
+		for ; end-x >= 4; x += 4 {
+			reversed[T](row.Item(x), arg0, arg1, arg2)
+			reversed[T](row.Item(x+1), arg0, arg1, arg2)
+			reversed[T](row.Item(x+2), arg0, arg1, arg2)
+			reversed[T](row.Item(x+3), arg0, arg1, arg2)
+		}
+		for ; x < end; x++ {
+			reversed[T](row.Item(x), arg0, arg1, arg2)
+		}
+		if !row.Next() {
+			return
+		}
 	}
 }
 
