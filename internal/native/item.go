@@ -14,34 +14,23 @@ import (
 type Row struct {
 	Lo, Hi int    // the items' X, half-open
 	At     [3]int // the item now running
-	Rest   int    // the items in the rows that Next moves on to
+	Rest   int    // the rows that Next moves on to
 
 	*Launch
 	Peers Peers // nil unless the kernel is cooperative, when a Row is one item
 }
 
-// Start makes r the first row of n items, which follow each other in the grid from a position.
-func (r *Row) Start(at [3]int, n int) {
-	r.At, r.Rest = at, n
-	r.take(at[0])
+// Start makes r the first of some rows of one width, which follow each other along Y.
+func (r *Row) Start(at [3]int, width, rows int) {
+	r.Lo, r.Hi, r.At, r.Rest = at[0], at[0]+width, at, rows-1
 }
 
-// Next moves on to the following row, if there is one.
+// Next moves on to the following row, if there is one. It is small enough to be inlined,
+// so that a kernel's arguments stay in registers.
 func (r *Row) Next() bool {
-	if r.Rest == 0 {
-		return false
-	}
-	if r.At[1]++; r.At[1] == r.Grid.Max[1] {
-		r.At[1] = r.Grid.Min[1]
-		r.At[2]++
-	}
-	r.take(r.Grid.Min[0])
-	return true
-}
-
-func (r *Row) take(from int) {
-	n := min(r.Rest, r.Grid.Max[0]-from)
-	r.Lo, r.Hi, r.Rest = from, from+n, r.Rest-n
+	r.At[1]++
+	r.Rest--
+	return r.Rest >= 0
 }
 
 // Launch is what all of a launch's rows share.

@@ -95,7 +95,7 @@ func (g *group) moveTo(unit int) {
 	for i := range g.items {
 		it := &g.items[i]
 		x, y, z := position(i, shape)
-		it.row.Start([3]int{origin[0] + gx*shape[0] + x, origin[1] + gy*shape[1] + y, origin[2] + gz*shape[2] + z}, 1)
+		it.row.Start([3]int{origin[0] + gx*shape[0] + x, origin[1] + gy*shape[1] + y, origin[2] + gz*shape[2] + z}, 1, 1)
 		it.offers, it.broadcasts, it.variables = 0, 0, 0
 	}
 	g.sharedMu.Lock()

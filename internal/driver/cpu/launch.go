@@ -153,10 +153,17 @@ func (l *launch) runRows(row *native.Row, h *hand) {
 	row.Launch = &l.call.Launch
 	l.guard(row, func() {
 		for lo, hi, ok := l.take(h); ok; lo, hi, ok = l.take(h) {
-			x, y, z := position(lo, l.extent)
-			row.Start([3]int{origin[0] + x, origin[1] + y, origin[2] + z}, hi-lo)
-			for more := true; more; more = row.Next() {
-				l.call.Run(row)
+			for lo < hi {
+				x, y, z := position(lo, l.extent)
+				width, rows := min(hi-lo, l.extent[0]-x), 1
+				if width == l.extent[0] {
+					rows = min((hi-lo)/width, l.extent[1]-y)
+				}
+				row.Start([3]int{origin[0] + x, origin[1] + y, origin[2] + z}, width, rows)
+				for more := true; more; more = row.Next() {
+					l.call.Run(row)
+				}
+				lo += width * rows
 			}
 		}
 	})
