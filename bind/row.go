@@ -18,7 +18,10 @@ func (r *Row) Span() (lo, hi int) { return r.row.Lo, r.row.Hi }
 func (r *Row) Next() bool { return r.row.Next() }
 
 // Item starts the item at x.
-func (r *Row) Item(x int) gpu.Item { return gpu.Item(r.row.Item(x)) }
+func (r *Row) Item(x int) gpu.Item {
+	r.row.At[0] = x // one call deeper, this would leave a no-op in the loop
+	return gpu.Item(r.row.Item())
+}
 
 // ValueArg returns the ith argument, which [Value] or [Var] made.
 func ValueArg[T any](r *Row, i int) T { return *(*T)(r.row.Args[i].Data) }

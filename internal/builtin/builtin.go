@@ -33,7 +33,8 @@ func word[W any]() Word {
 		dst, src, rows := words(0), words(1), number(2)
 		dstRow, dstPlane, srcRow, srcPlane := number(3), number(4), number(5), number(6)
 		for x := row.Lo; x < row.Hi; x++ {
-			copyRows(gpu.Item(row.Item(x)), dst, src, rows, dstRow, dstPlane, srcRow, srcPlane)
+			row.At[0] = x
+			copyRows(gpu.Item(row.Item()), dst, src, rows, dstRow, dstPlane, srcRow, srcPlane)
 		}
 	}}
 }

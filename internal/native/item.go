@@ -68,11 +68,8 @@ type Peers interface {
 // Item is one word, which leaves the most registers to a kernel's other arguments.
 type Item struct{ row *Row }
 
-// Item starts the item at x.
-func (r *Row) Item(x int) Item {
-	r.At[0] = x
-	return Item{r}
-}
+// Item returns the item at r.At.
+func (r *Row) Item() Item { return Item{r} }
 
 // Position is the item's place in the grid along an axis. Whatever it adds to a kernel
 // counts against Go's budget for inlining that kernel into its loop.

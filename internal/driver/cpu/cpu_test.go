@@ -29,8 +29,8 @@ func dispatch(k *kernel, grid abi.Box, body func(native.Item), buffers ...driver
 		Launch:  native.Launch{Grid: grid, Group: k.Group, SubgroupSize: k.SubgroupSize},
 		Buffers: buffers,
 		Run: func(row *native.Row) {
-			for x := row.Lo; x < row.Hi; x++ {
-				body(row.Item(x))
+			for row.At[0] = row.Lo; row.At[0] < row.Hi; row.At[0]++ {
+				body(row.Item())
 			}
 		},
 	}}
