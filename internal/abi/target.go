@@ -37,6 +37,10 @@ type Target struct {
 	FusedFMA       bool // the fma instruction is known to round once
 	NVIDIA         bool // the hardware and the driver's compiler are theirs
 
+	Dot4      bool           // dot products of packed bytes
+	HalfPairs bool           // exact arithmetic on two float16
+	Matrices  [3]MatrixShape // by TileFormat; zero for one that it lacks
+
 	Controls32, Controls64 FloatControls // SPIR-V only
 
 	// LoopLimit is the number of loop iterations after which the driver silently
@@ -68,18 +72,23 @@ func CPU() Target {
 
 // CUDA is the target of an NVIDIA card with the given compute capability.
 func CUDA(sm int) Target {
-	return Target{
+	t := Target{
 		Format: PTX, SM: sm,
 		MaxGroupItems: 1024, MaxSharedBytes: 48 << 10, MaxArgBytes: 4096, SubgroupSize: 32,
 		Float64: true, Bytes: true, Atomic64: true, SharedAtomic64: true, AtomicAddF32: true, FusedFMA: true, NVIDIA: true,
+		Dot4: sm >= 70, HalfPairs: true,
 	}
+	if sm >= 80 {
+		t.Matrices = [...]MatrixShape{{16, 16, 16}, {16, 16, 16}, {16, 16, 32}}
+	}
+	return t
 }
 
 // Vulkan is a typical desktop device, for showing and checking code where no
 // device is at hand.
 func Vulkan() Target {
-	t := CUDA(0)
-	t.Format = SPIRV
+	t := CUDA(80)
+	t.Format, t.SM = SPIRV, 0
 	t.MaxArgBytes = 128
 	t.MemoryModel = true
 	t.FusedFMA, t.NVIDIA = false, false

@@ -49,6 +49,9 @@ func init() {
 	defineFloats()
 	defineBits()
 	defineAtomics()
+	defineTiles()
+	defineCopies()
+	definePacked()
 }
 
 func defineItem() {

@@ -30,14 +30,14 @@ const (
 
 // Size is in bytes.
 func (t Type) Size() int {
-	return [...]int{Bool: 1, I32: 4, I64: 8, F32: 4, F64: 8, Pair: 8, Quad: 16}[t]
+	return [...]int{Bool: 1, I32: 4, I64: 8, F32: 4, F64: 8, Pair: 8, Quad: 16, firstTile: 0}[min(t, firstTile)]
 }
 
 // WideType is the one of 8 or 16 bytes.
 func WideType(size int) Type { return Pair + Type(size/16) }
 
 // Wide tells whether t is Pair or Quad.
-func (t Type) Wide() bool { return t >= Pair }
+func (t Type) Wide() bool { return t == Pair || t == Quad }
 
 // Float tells whether t is F32 or F64.
 func (t Type) Float() bool { return t == F32 || t == F64 }
@@ -144,6 +144,7 @@ type Attr struct {
 	// Run is the Align that would let the thread's items share one wide access.
 	Run     uint8
 	Signed  bool // a narrow load extends the sign
+	Async   bool // a store that need not have happened before an AwaitCopies
 	IsTag   bool // the value is a pointer's tag
 	Ordered bool // an atomic of sync/atomic
 }

@@ -19,7 +19,7 @@ func (b *Builder) fold(op Op, t Type, x, y, z *Value) *Value {
 	case x.Type.Float():
 		return b.foldFloat(op, x, y)
 	}
-	if x.Op == Const && (y == nil || y.Op == Const) {
+	if x.Op == Const && z == nil && (y == nil || y.Op == Const) {
 		if n, ok := Evaluate(op, t, x.Type, x.Int(), cmp.Or(y, x).Int()); ok {
 			return b.Const(t, uint64(n))
 		}
@@ -218,6 +218,10 @@ func (b *Builder) foldNarrow(x *Value) *Value {
 		return b.Const(I32, x.Imm)
 	case ZExt, SExt:
 		return x.Args[0]
+	case LShr:
+		if _, high := x.Args[0].Joined(); high != nil && x.Args[1].Is(32) {
+			return high
+		}
 	case Add, Sub, Mul, And, Or, Xor:
 		// Remembering the answer keeps a shared operand from being walked twice.
 		k := keyOf(Narrow, I32, &Attr{}, x)

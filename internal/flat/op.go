@@ -86,6 +86,15 @@ const (
 	RoughSin
 	RoughCos
 
+	// On I32s that hold four bytes, plus a sum, or two float16.
+
+	SDot
+	UDot
+	SUDot
+	PairAdd
+	PairMul
+	PairFMA
+
 	// Conversions to the value's Type.
 
 	SExt
@@ -112,6 +121,8 @@ const (
 	AtomicUpdate // combines by Op(Imm); the result is the old value
 	AtomicCAS    // stores Args[2] if it finds Args[1]; likewise
 	Fence        // orders this item's accesses for the whole device
+	CommitCopies
+	AwaitCopies // all but the last Imm
 
 	// Operations that a whole group reaches.
 
@@ -126,6 +137,11 @@ const (
 	SameInSubgroup // Args[0], on which its items agree unless some have faulted
 	LaneShuffle    // Shuffle of an I32 in the hardware's lanes, among those in Args[2]
 	LaneBallot     // Ballot likewise
+	// Args[1] of a tile's access is its stride. For PTX, a lowered TileLoad is ldmatrix,
+	// and a TileMulAdd takes the words of one mma.
+	TileLoad  // Imm is 1 if its lines cross the rows in memory
+	TileStore // this and the next have an abi.TileFormat for Imm
+	TileMulAdd
 
 	// Reports.
 
@@ -228,6 +244,12 @@ var ops = [...]struct {
 	RoughLog2:      {"roughlog2", 1, pure},
 	RoughSin:       {"roughsin", 1, pure},
 	RoughCos:       {"roughcos", 1, pure},
+	SDot:           {"sdot", 3, pure},
+	UDot:           {"udot", 3, pure},
+	SUDot:          {"sudot", 3, pure},
+	PairAdd:        {"pairadd", 2, pure},
+	PairMul:        {"pairmul", 2, pure},
+	PairFMA:        {"pairfma", 3, pure},
 	SExt:           {"sext", 1, pure | converts},
 	ZExt:           {"zext", 1, pure | converts},
 	Narrow:         {"narrow", 1, pure | converts},
@@ -257,6 +279,11 @@ var ops = [...]struct {
 	SameInSubgroup: {"sameinsubgroup", 1, wholeSubgroup},
 	LaneShuffle:    {"laneshuffle", 3, wholeSubgroup},
 	LaneBallot:     {"laneballot", 2, wholeSubgroup},
+	CommitCopies:   {"commitcopies", 0, effect},
+	AwaitCopies:    {"awaitcopies", 0, effect},
+	TileLoad:       {"tileload", 2, accesses | effect | wholeSubgroup},
+	TileStore:      {"tilestore", 3, accesses | writes | effect | wholeSubgroup},
+	TileMulAdd:     {"tilemuladd", variadic, wholeSubgroup},
 	Check:          {"check", variadic, effect},
 	Print:          {"print", variadic, effect},
 	Scope:          {"scope", 0, 0},

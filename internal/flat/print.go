@@ -5,10 +5,6 @@ import (
 	"strings"
 )
 
-func (t Type) String() string {
-	return [...]string{"void", "bool", "i32", "i64", "f32", "f64", "pair", "quad"}[t]
-}
-
 func (r *Root) String() string {
 	if r == nil {
 		return "nil"

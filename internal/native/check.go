@@ -1,8 +1,9 @@
 package native
 
 import (
-	"fmt"
 	"unsafe"
+
+	"github.com/weft-gpu/weft/internal/abi"
 )
 
 // AssertionFailed is what gpu.Assert panics with. The expression's text is in
@@ -11,7 +12,7 @@ type AssertionFailed struct{}
 
 func (AssertionFailed) Error() string { return "assertion failed" }
 
-// Require faults unless ok. format is a constant with a %d for each number.
+// Require faults unless ok. format is a constant with a %d for each number that it uses.
 func Require(ok bool, format string, a, b, c int) {
 	if !ok {
 		fail(format, a, b, c)
@@ -19,7 +20,9 @@ func Require(ok bool, format string, a, b, c int) {
 }
 
 //go:noinline
-func fail(format string, a, b, c int) { panic(fmt.Sprintf(format, a, b, c)) }
+func fail(format string, a, b, c int) {
+	panic((&abi.Site{Format: format}).Message([...]uint64{uint64(a), uint64(b), uint64(c)}))
+}
 
 // Element is &s[i] for an i that is known to be in range.
 func Element[T any](s []T, i int) *T { return &s[i] }

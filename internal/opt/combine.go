@@ -30,19 +30,30 @@ type run struct {
 	written []member // of loads: what they cannot move before
 }
 
+// origin is some bytes of a word that has been loaded.
+type origin struct {
+	word     *flat.Value
+	at, size int
+}
+
 type combiner struct {
 	*flat.Rewriter
 	f             *flat.Func
 	loads, stores []*run // those that are still open
 	runs          map[*flat.Value]*run
 	forwarded     map[*flat.Value]*flat.Value // a load's value, where it has just been stored
-	replaced      map[*flat.Value]bool        // stores that nothing sees
+	// scalarShared keeps SPIR-V's shared arrays from being made of vectors. NVIDIA's
+	// compiler does better by itself, and a matrix cannot start within one.
+	scalarShared bool
+	origins      map[*flat.Value]origin // of the narrow loads that have been widened
+	replaced     map[*flat.Value]bool   // stores that nothing sees
 }
 
 // combineAccesses makes wide accesses of neighbouring ones, and drops loads of what is
 // known and stores that are replaced.
 func combineAccesses(f *flat.Func) {
 	c := &combiner{f: f, runs: map[*flat.Value]*run{}, forwarded: map[*flat.Value]*flat.Value{}, replaced: map[*flat.Value]bool{}}
+	c.scalarShared, c.origins = f.Target.Format == abi.SPIRV && (f.Target.NVIDIA || hasTiles(f)), map[*flat.Value]origin{}
 	f.Link()
 	eachBlock(f, func(instrs []*flat.Value) {
 		for _, v := range instrs {
@@ -97,6 +108,9 @@ func (c *combiner) plan(v *flat.Value) {
 	}
 	sum := flat.SumOf(v.Args[0])
 	m, key := member{v, sum.Constant}, sum.Key()
+	if v.Async {
+		key += "async"
+	}
 	akin := func(r *run) bool { return r.root == v.Root && r.key == key }
 	var pending []member
 	if i := slices.IndexFunc(c.stores, akin); i >= 0 {
@@ -188,7 +202,7 @@ func (c *combiner) chunk(members []member) (n, size int) {
 }
 
 func (c *combiner) canWiden(root *flat.Root, size int) bool {
-	if root.Space == flat.Shared && c.Target.Format == abi.SPIRV && c.Target.NVIDIA { // whose compiler does better itself
+	if root.Space == flat.Shared && c.scalarShared {
 		return false
 	}
 	return root.Space == flat.Buffer || soleSize(root.Type) != 0 && (c.Target.Format == abi.PTX || soleSize(root.Type) == 4 && size == widest)
@@ -200,25 +214,38 @@ func (c *combiner) emitWide(p flat.Pointer, attr flat.Attr, members []member) {
 		for _, m := range members {
 			c.insert(words[(m.at-start)/4:], int(m.at-start)%4, m)
 		}
+		for i := range words {
+			words[i] = cmp.Or(c.unchanged(members, start+4*int64(i)), words[i])
+		}
 		c.Access(flat.Store, flat.Void, attr, p, words...)
 		return
 	}
 	if len(words) == 1 {
 		words[0] = c.Access(flat.Load, flat.I32, attr, p)
 	} else {
-		whole := c.Access(flat.Load, flat.WideType(attr.Size), attr, p)
-		for i := range words {
-			words[i] = c.Pure(flat.Part, flat.I32, flat.Attr{Imm: uint64(i)}, whole)
-		}
+		words = partsOfWide(c.Builder, c.Access(flat.Load, flat.WideType(attr.Size), attr, p))
 	}
 	for _, m := range members {
 		word := words[(m.at-start)/4:]
-		if m.Size == 8 {
+		if c.origins[m.Value] = (origin{word[0], int(m.at-start) % 4, m.Size}); m.Size == 8 {
 			c.Set(m.Value, c.FromBits(m.Type, c.Join(word[0], word[1])))
 		} else {
 			c.Set(m.Value, c.FromBits(m.Type, extract(c.Builder, word[0], int(m.at-start)%4, m.Attr)))
 		}
 	}
+}
+
+// unchanged returns the loaded word, if any, that some narrow stores put together again at an offset.
+func (c *combiner) unchanged(stores []member, at int64) (word *flat.Value) {
+	for _, m := range stores {
+		if m.at >= at && m.at < at+4 {
+			from := c.origins[m.Args[1]]
+			if word = cmp.Or(word, from.word); m.Size >= 4 || from != (origin{word, int(m.at - at), m.Size}) {
+				return nil
+			}
+		}
+	}
+	return word
 }
 
 // insert puts what a store stores into words, starting at a byte of the first.

@@ -117,6 +117,12 @@ func (m *masker) onSpine(t *team, v *flat.Value) *flat.Value {
 		return flat.Done
 	case v.Op == flat.Load:
 		return loadSafely(m.Rewriter, v)
+	case v.Op.OnTiles() && v.Op.Accesses(): // which takes every lane's word for where the tile lies
+		results := m.If(m.vote(subgroup),
+			func(self *flat.Value) { m.Exit(self, m.zeros(outputsOf(v))...) },
+			func(self *flat.Value) { m.Exit(self, outputsOf(m.Copy(v))...) })
+		m.SetAll(outputsOf(v), results)
+		return m.Get(v)
 	case v.Op.Divides():
 		y := m.Get(v.Args[1])
 		return m.Op(v.Op, m.Get(v.Args[0]), m.Op(flat.Select, m.With(flat.Eq, y, 0), m.Int(y.Type, 1), y))
@@ -124,6 +130,13 @@ func (m *masker) onSpine(t *team, v *flat.Value) *flat.Value {
 		return m.Do(flat.Shuffle, v.Type, m.Get(v.Args[0]), m.Int(flat.I32, 0))
 	}
 	return m.Copy(v)
+}
+
+func outputsOf(v *flat.Value) []*flat.Value {
+	if v.Type == flat.Void {
+		return nil
+	}
+	return []*flat.Value{v}
 }
 
 func (m *masker) zeros(like []*flat.Value) (values []*flat.Value) {

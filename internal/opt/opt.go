@@ -32,6 +32,7 @@ type Pass struct {
 // Passes lists them in order.
 var Passes = []Pass{
 	{"variables", Meaning, false, fallible(settleVariables)},
+	{"tiles", Meaning, false, fallible(typeTiles)},
 	{"access", Meaning, false, fallible(noteAccess)},
 	{"spins", Meaning, false, infallible(watchSpins)},
 	{"uniformity", Meaning, false, fallible(checkUniformity)},
@@ -54,6 +55,7 @@ var Passes = []Pass{
 	{"fuse", Final, false, infallible(fuse)},
 	{"prints", Final, false, infallible(lowerPrints)},
 	{"faults", Final, false, infallible(lowerFaults)},
+	{"matrices", Final, false, infallible(lowerTiles)},
 	{"groups", Final, false, infallible(lowerGroups)},
 	{"memory", Final, false, fallible(lowerMemory)},
 	{"grid", Final, false, fallible(lowerGrid)},

@@ -120,7 +120,7 @@ func (u *uniformity) levelOf(v *flat.Value) level {
 	switch v.Op {
 	case flat.Broadcast:
 		return group
-	case flat.SubgroupID, flat.Ballot, flat.SameInSubgroup:
+	case flat.SubgroupID, flat.Ballot, flat.SameInSubgroup, flat.TileLoad, flat.TileMulAdd:
 		return subgroup
 	case flat.LocalIndex:
 		return item
@@ -162,7 +162,7 @@ func checkUniformity(f *flat.Func) error {
 			f.Params[v.Root.Param].Steers = true
 		}
 	}
-	return nil
+	return u.checkTileOperands()
 }
 
 // spine is the part of some code that a whole group or subgroup must run, even its
@@ -215,7 +215,7 @@ func (s *spine) mark(v *flat.Value) {
 	s.marked[v] = true
 	s.mark(v.Parent)
 	s.markExits(v.Exits)
-	if v.Op == flat.If || v.Op.Pure() || v.Op.Accesses() {
+	if v.Op == flat.If || v.Op.Pure() || v.Op.Accesses() && !v.Op.OnTiles() {
 		s.steer(v.Args)
 	}
 }

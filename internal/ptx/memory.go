@@ -19,7 +19,7 @@ func (e *emitter) access(v *flat.Value) {
 		width = fmt.Sprint("s", 8*v.Size)
 	}
 	stored := "#1"
-	if v.Wide() {
+	if v.Wide() && v.Op != flat.TileLoad {
 		width = fmt.Sprintf("v%d.b32", v.Size/4)
 		stored = "{#1, #2, #3, #4"[:v.Size-1] + "}"
 	}
@@ -36,6 +36,12 @@ func (e *emitter) access(v *flat.Value) {
 		template = fmt.Sprintf("ld.%s.%s $d, %s", space, width, address)
 	case flat.Store:
 		template = fmt.Sprintf("st.%s.%s %s, %s", space, width, address, stored)
+		if load := copied(v); load != nil { // which the driver's compiler then drops
+			_, from := e.address(load)
+			template = fmt.Sprintf("cp.async.%s.shared.global %s, %s, %d", [...]string{"ca", "cg"}[v.Size/16], address, from, v.Size)
+		}
+	case flat.TileLoad:
+		template = e.intoQuad("ldmatrix.sync.aligned.m8n8.x4"+[...]string{"", ".trans"}[v.Imm]+".shared.b16", address)
 	case flat.AtomicLoad:
 		template = fmt.Sprintf("ld.%s.%s.%s $d, %s", single, space, width, address)
 	case flat.AtomicStore:

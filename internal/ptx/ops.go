@@ -69,6 +69,13 @@ var templates = map[flat.Op]string{
 	flat.RoughSin:   "sin.approx.ftz.f32 $d, $0",
 	flat.RoughCos:   "cos.approx.ftz.f32 $d, $0",
 
+	flat.SDot:    "dp4a.s32.s32 $d, #0, #1, #2",
+	flat.UDot:    "dp4a.u32.u32 $d, #0, #1, #2",
+	flat.SUDot:   "dp4a.s32.u32 $d, #0, #1, #2",
+	flat.PairAdd: "add.rn.f16x2 $d, #0, #1",
+	flat.PairMul: "mul.rn.f16x2 $d, #0, #1",
+	flat.PairFMA: "fma.rn.f16x2 $d, #0, #1, #2",
+
 	flat.SExt:     "cvt.s64.s32 $d, $0",
 	flat.ZExt:     "cvt.u64.u32 $d, $0",
 	flat.Narrow:   "cvt.u32.u64 $d, $0",
@@ -80,11 +87,12 @@ var templates = map[flat.Op]string{
 	flat.ToHalf:   "cvt.rn.f16.f32 %half, #0; cvt.u32.u16 $d, %half",
 	flat.FromHalf: "cvt.u16.u32 %half, #0; cvt.f32.f16 $d, %half",
 
-	flat.Fence:       "membar.gl",
-	flat.Barrier:     "bar.sync 0",
-	flat.BarrierAny:  "bar.red.or.pred $d, 0, #0",
-	flat.LaneShuffle: "shfl.sync.idx.b32 $d, #0, $1, 31, $2",
-	flat.Unreachable: "ret",
+	flat.Fence:        "membar.gl",
+	flat.CommitCopies: "cp.async.commit_group",
+	flat.Barrier:      "bar.sync 0",
+	flat.BarrierAny:   "bar.red.or.pred $d, 0, #0",
+	flat.LaneShuffle:  "shfl.sync.idx.b32 $d, #0, $1, 31, $2",
+	flat.Unreachable:  "ret",
 }
 
 // template covers the operations whose spelling depends on more than their types.
@@ -94,6 +102,10 @@ func (e *emitter) template(v *flat.Value) string {
 		return fmt.Sprintf("ld.param.$U $d, [args+%d]", v.Imm)
 	case v.Op == flat.GroupID:
 		return "mov.u32 $d, %ctaid." + "xyz"[v.Imm:][:1]
+	case v.Op == flat.TileMulAdd:
+		return e.mulAdd(v)
+	case v.Op == flat.AwaitCopies:
+		return fmt.Sprint("cp.async.wait_group ", v.Imm)
 	case v.Op == flat.Part:
 		return "mov.b32 $d, #0." + "xyzw"[v.Imm:][:1]
 	case v.Joins():

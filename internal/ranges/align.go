@@ -40,8 +40,7 @@ func (b *builder) askAlignment(v *flat.Value, offset flat.Sum) {
 	}
 	zeros := b.zerosOfTerms(offset.Terms, zerosDepth)
 	if v.Root.Space == flat.Buffer {
-		address := b.given(input{Input: abi.Input{Source: abi.ParamAddress, Index: v.Root.Param}}, any64)
-		zeros = b.operate(flat.SMin, flat.I64, zeros, b.add(node{kind: trailingZeros, typ: flat.I64, a: address}))
+		zeros = b.operate(flat.SMin, flat.I64, zeros, b.zerosOfAddress(v.Root.Param))
 	}
 	for fact, size := Aligned4, 4; size <= maxAlign; fact, size = 2*fact, 2*size {
 		if size > v.Size {
@@ -52,6 +51,18 @@ func (b *builder) askAlignment(v *flat.Value, offset flat.Sum) {
 }
 
 const zerosDepth = 6
+
+func (b *builder) zerosOfAddress(param int) slot {
+	address := b.given(input{Input: abi.Input{Source: abi.ParamAddress, Index: param}}, any64)
+	return b.add(node{kind: trailingZeros, typ: flat.I64, a: b.operate(flat.Or, flat.I64, address, b.point(maxAlign))})
+}
+
+// lowBits returns x&mask where that is compared with zero, as in a test of alignment.
+func (b *builder) lowBits(and *flat.Value, outcome slot) slot {
+	sum := flat.SumOf(and.Args[0])
+	zeros := b.operate(flat.SMin, flat.I64, b.zerosOfTerms(sum.Terms, zerosDepth), b.zerosOfConstant(sum.Constant))
+	return b.combine(multiple, outcome, zeros)
+}
 
 func (b *builder) zerosOfConstant(n int64) slot {
 	return b.point(int64(bits.TrailingZeros64(uint64(n))))
@@ -79,6 +90,10 @@ func (b *builder) zeros(v *flat.Value, depth int) slot {
 		return b.operate(op, flat.I64, b.zeros(x, depth-1), b.zeros(y, depth-1))
 	}
 	switch v.Op {
+	case flat.Arg:
+		if v.Input.Source == abi.ParamAddress {
+			return b.zerosOfAddress(v.Input.Index)
+		}
 	case flat.Position:
 		if s := b.f.Shape; s.Factor > 0 && !s.Spread && s.Axis == int(v.Imm) {
 			start := b.add(node{kind: trailingZeros, typ: flat.I64, a: b.gridInput(abi.GridStart, v.Imm, 0)})

@@ -104,7 +104,7 @@ func (b *builder) recompute(v *flat.Value, depth int) slot {
 }
 
 func (b *builder) compute(v *flat.Value, depth int) slot {
-	if !v.Op.Pure() || len(v.Args) == 0 || !tracked(v.Args[0]) {
+	if !v.Op.Pure() || len(v.Args) == 0 || !tracked(v.Args[0]) || len(v.Args) > 2 && v.Op != flat.Select {
 		return b.source(v)
 	}
 	if v.Op == flat.Select {
@@ -118,6 +118,9 @@ func (b *builder) compute(v *flat.Value, depth int) slot {
 	y := x
 	if len(v.Args) > 1 {
 		y = b.recompute(v.Args[1], depth)
+	}
+	if v.Op == flat.Eq && v.Args[1].Is(0) && v.Args[0].Op == flat.And {
+		x = b.lowBits(v.Args[0], x)
 	}
 	s := b.apply(v, x, y)
 	if (v.Op == flat.SLess || v.Op == flat.ULess || v.Op == flat.Sub) && v.Args[0].Type == flat.I64 {
@@ -202,7 +205,7 @@ func (b *builder) narrow(cond *flat.Value, yes bool, depth int) {
 		if v.Op != flat.Const {
 			b.undo = append(b.undo, refinement{v.ID, b.refined[v.ID]})
 			b.refined[v.ID] = b.add(node{kind: relations[i], op: cond.Op, typ: flat.I64, a: sides[i], b: sides[1-i]})
-			if v.Op == flat.Param && v.Type != flat.Bool { // a loop that steps by tiles stops a tile short
+			if base, _ := v.SplitConstant(); base.Op == flat.Param && v.Type != flat.Bool { // a loop that steps by tiles stops a tile short
 				b.refined[v.ID] = b.combine(multiple, b.refined[v.ID], b.zeros(v, zerosDepth))
 			}
 		}

@@ -60,7 +60,7 @@ func spell(op uint32, words []uint32, floats map[id]bool) string {
 			line += " " + name("GLSL", word)
 		case kind == "LiteralInteger":
 			line += fmt.Sprint(" ", word)
-		case kind == "MemoryAccess", strings.HasSuffix(kind, "Control"):
+		case kind == "MemoryAccess", kind == "CooperativeMatrixOperands", strings.HasSuffix(kind, "Control"):
 			line += " " + mask(kind, word)
 		default:
 			line += " " + name(kind, word)

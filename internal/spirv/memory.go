@@ -118,6 +118,9 @@ func (e *emitter) convert(v *flat.Value, x, from, to id) id {
 }
 
 func (e *emitter) access(v *flat.Value) id {
+	if v.Op.OnTiles() {
+		return e.accessMatrix(v)
+	}
 	t, args := v.Type, e.operands(v.Args[1:])
 	if v.Op == flat.Store && v.Wide() {
 		t = flat.WideType(v.Size)

@@ -77,6 +77,9 @@ func Emit(f *flat.Func) ([]byte, error) {
 	var modes section
 	modes.add(spv.OpExecutionMode, main, spv.ExecutionModeLocalSize, uint32(f.GroupItems()), 1, 1)
 	e.floatModes(&modes, main, 32, f.Target.Controls32)
+	if f.Target.HalfPairs && slices.Contains(e.capabilities, spv.CapabilityFloat16) {
+		e.floatModes(&modes, main, 16, abi.FloatControls{KeepSpecials: true, KeepSubnormals: true, RoundToEven: true})
+	}
 	if slices.Contains(e.capabilities, spv.CapabilityFloat64) {
 		e.floatModes(&modes, main, 64, f.Target.Controls64)
 	}
@@ -173,6 +176,9 @@ func (e *emitter) do(op uint32, typ id, operands ...uint32) id {
 }
 
 func (e *emitter) typeOf(t flat.Type) id {
+	if t.IsTile() {
+		return e.matrixType(t)
+	}
 	switch t {
 	case flat.Void:
 		return e.global(spv.OpTypeVoid, 0)
@@ -207,7 +213,7 @@ func (e *emitter) pointerTo(class uint32, typ id) id {
 
 func (e *emitter) constant(t flat.Type, bits uint64) id {
 	switch {
-	case t.Wide():
+	case t.Wide(), t.IsTile():
 		return e.global(spv.OpConstantNull, e.typeOf(t))
 	case t == flat.Bool && bits != 0:
 		return e.global(spv.OpConstantTrue, e.typeOf(t))

@@ -43,6 +43,9 @@ func (e *emitter) compute(v *flat.Value) id {
 }
 
 func (e *emitter) operation(v *flat.Value, typ id, args []id) id {
+	if v.Op == flat.Select && v.Type.IsTile() {
+		return e.selectMatrix(typ, args)
+	}
 	if op, ok := logical[v.Op]; ok && v.Type == flat.Bool {
 		return e.do(op, typ, args...)
 	} else if op, ok := instructions[v.Op]; ok {
@@ -60,6 +63,15 @@ func (e *emitter) operation(v *flat.Value, typ id, args []id) id {
 	case flat.MulHigh:
 		halves := e.do(spv.OpUMulExtended, e.global(spv.OpTypeStruct, 0, typ, typ), args...)
 		return e.do(spv.OpCompositeExtract, typ, halves, 1)
+	case flat.TileMulAdd:
+		return e.mulAddMatrices(v, typ, args)
+	case flat.SDot, flat.UDot, flat.SUDot:
+		return e.dot(v, typ, args)
+	case flat.PairAdd, flat.PairMul, flat.PairFMA:
+		return e.onPairs(v, typ, args)
+	case flat.FromHalf:
+		both := e.do(spv.OpExtInst, e.global(spv.OpTypeVector, 0, typ, 2), e.glsl, spv.GLSLUnpackHalf2x16, args[0])
+		return e.do(spv.OpCompositeExtract, typ, both, 0)
 	case flat.Part:
 		return e.do(spv.OpCompositeExtract, typ, args[0], uint32(v.Imm))
 	case flat.BitLen:

@@ -3,6 +3,7 @@ package vulkan
 import (
 	"unsafe"
 
+	"github.com/weft-gpu/weft/internal/abi"
 	"github.com/weft-gpu/weft/internal/driver/vulkan/vk"
 )
 
@@ -18,6 +19,8 @@ type features struct {
 	memoryModel   vk.PhysicalDeviceVulkanMemoryModelFeatures
 	subgroupTypes vk.PhysicalDeviceShaderSubgroupExtendedTypesFeatures
 	sizeControl   vk.PhysicalDeviceSubgroupSizeControlFeatures
+	matrices      vk.PhysicalDeviceCooperativeMatrixFeaturesKHR
+	bfloat16      vk.PhysicalDeviceShaderBfloat16FeaturesKHR
 	foreign       foreignFeatures
 }
 
@@ -39,6 +42,12 @@ func (f *features) chain(p *physicalDevice) *vk.PhysicalDeviceFeatures2 {
 	if p.hasSizeControl() {
 		links = append(links, typed(&f.sizeControl.SType, vk.StructureTypePhysicalDeviceSubgroupSizeControlFeatures))
 	}
+	if p.extensions[vk.KHRCooperativeMatrixExtensionName] {
+		links = append(links, typed(&f.matrices.SType, vk.StructureTypePhysicalDeviceCooperativeMatrixFeaturesKHR))
+	}
+	if p.extensions[vk.KHRShaderBfloat16ExtensionName] {
+		links = append(links, typed(&f.bfloat16.SType, vk.StructureTypePhysicalDeviceShaderBfloat16FeaturesKHR))
+	}
 	return (*vk.PhysicalDeviceFeatures2)(vk.Chain(append(links, f.foreign.links(p)...)...))
 }
 
@@ -58,6 +67,9 @@ func (p *physicalDevice) enabledFeatures() *features {
 	f.memoryModel.VulkanMemoryModel = vk.Bool(t.MemoryModel)
 	f.memoryModel.VulkanMemoryModelDeviceScope = vk.Bool(t.MemoryModel)
 	f.subgroupTypes.ShaderSubgroupExtendedTypes = vk.Bool(t.SubgroupSize != 0)
+	f.matrices.CooperativeMatrix = vk.Bool(t.Matrices != [3]abi.MatrixShape{})
+	f.bfloat16.ShaderBFloat16Type = vk.Bool(t.Matrices[abi.BrainTiles].K != 0)
+	f.bfloat16.ShaderBFloat16CooperativeMatrix = f.bfloat16.ShaderBFloat16Type
 	s := p.subgroups()
 	f.sizeControl.SubgroupSizeControl = vk.Bool(s.pinned)
 	f.sizeControl.ComputeFullSubgroups = vk.Bool(s.full)
@@ -67,14 +79,15 @@ func (p *physicalDevice) enabledFeatures() *features {
 
 func (p *physicalDevice) enabledExtensions() []string {
 	var names []string
-	if p.extensions[vk.EXTShaderAtomicFloatExtensionName] {
-		names = append(names, vk.EXTShaderAtomicFloatExtensionName)
+	for _, name := range []string{
+		vk.EXTShaderAtomicFloatExtensionName, vk.EXTRobustness2ExtensionName, vk.KHRCooperativeMatrixExtensionName, vk.KHRShaderBfloat16ExtensionName,
+	} {
+		if p.extensions[name] {
+			names = append(names, name)
+		}
 	}
 	if p.hasSizeControl() && p.version() < vulkan13 {
 		names = append(names, vk.EXTSubgroupSizeControlExtensionName)
-	}
-	if p.extensions[vk.EXTRobustness2ExtensionName] {
-		names = append(names, vk.EXTRobustness2ExtensionName)
 	}
 	return names
 }

@@ -90,7 +90,7 @@ type foreignFeatures struct {
 	pointers      vk.PhysicalDeviceVariablePointersFeatures
 	scalarLayout  vk.PhysicalDeviceScalarBlockLayoutFeatures
 	uniformLayout vk.PhysicalDeviceUniformBufferStandardLayoutFeatures
-	robustness    vk.PhysicalDeviceRobustness2FeaturesEXT
+	robustness    vk.PhysicalDeviceRobustness2FeaturesKHR
 	dotProduct    vk.PhysicalDeviceShaderIntegerDotProductFeatures
 }
 
@@ -101,7 +101,7 @@ func (f *foreignFeatures) links(p *physicalDevice) []unsafe.Pointer {
 		typed(&f.uniformLayout.SType, vk.StructureTypePhysicalDeviceUniformBufferStandardLayoutFeatures),
 	}
 	if p.extensions[vk.EXTRobustness2ExtensionName] {
-		links = append(links, typed(&f.robustness.SType, vk.StructureTypePhysicalDeviceRobustness2FeaturesEXT))
+		links = append(links, typed(&f.robustness.SType, vk.StructureTypePhysicalDeviceRobustness2FeaturesKHR))
 	}
 	if p.version() >= vulkan13 {
 		links = append(links, typed(&f.dotProduct.SType, vk.StructureTypePhysicalDeviceShaderIntegerDotProductFeatures))

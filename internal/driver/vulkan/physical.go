@@ -17,6 +17,7 @@ type physicalDevice struct {
 	handle     vk.PhysicalDevice
 	extensions map[string]bool
 	features   features
+	matrices   []vk.CooperativeMatrixPropertiesKHR
 	families   []vk.QueueFamilyProperties
 	memory     vk.PhysicalDeviceMemoryProperties
 
@@ -54,7 +55,7 @@ func queryPhysicalDevice(handle vk.PhysicalDevice) (*physicalDevice, error) {
 	})
 	vk.GetPhysicalDeviceFeatures2(handle, p.features.chain(p))
 	vk.GetPhysicalDeviceProperties2(handle, p.propertyChain())
-	return p, err
+	return p, errors.Join(err, p.queryMatrices())
 }
 
 func (p *physicalDevice) propertyChain() *vk.PhysicalDeviceProperties2 {

@@ -63,6 +63,7 @@ func (p *physicalDevice) target() abi.Target {
 		FusedFMA:       p.driver.DriverID == vk.DriverIdNvidiaProprietary,
 		NVIDIA:         p.driver.DriverID == vk.DriverIdNvidiaProprietary,
 	}
+	t.Dot4, t.HalfPairs, t.Matrices = f.foreign.dotProduct.ShaderIntegerDotProduct.True(), p.halfPairs(), p.matrixShapes(&t)
 	t.Controls32, t.Controls64 = floatControls(&p.floats)
 	if !t.Float64 {
 		t.Controls64 = abi.FloatControls{}
@@ -77,7 +78,7 @@ func (p *physicalDevice) target() abi.Target {
 }
 
 // floatControls offers a mode for a width only where it can be set for that width
-// alone, since the compiler sets none for 16 bits.
+// alone, since the compiler may set none for 16 bits.
 func floatControls(f *vk.PhysicalDeviceFloatControlsProperties) (controls32, controls64 abi.FloatControls) {
 	const all, none = vk.ShaderFloatControlsIndependenceAll, vk.ShaderFloatControlsIndependenceNone
 	controls32 = abi.FloatControls{

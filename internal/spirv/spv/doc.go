@@ -1,5 +1,5 @@
 // Package spv holds the SPIR-V numbers that the emitter uses. To gain one, use
-// it in the parent package and run go generate here, with spirv-headers installed.
+// it in the parent package and run go generate here, with the headers that subset.Khronos finds.
 //
 // Opcodes are Op<Name> (OpIAdd), enumerants are <Kind><Name> (CapabilityInt64;
 // a bit enum's are masks), and GLSL.std.450 instructions are GLSL<Name> (GLSLFma).

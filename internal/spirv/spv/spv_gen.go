@@ -3,807 +3,839 @@
 package spv
 
 const (
-	AddressingModelPhysicalStorageBuffer64   = 5348
-	BuiltInGlobalInvocationId                = 28
-	BuiltInLocalInvocationId                 = 27
-	BuiltInLocalInvocationIndex              = 29
-	BuiltInNumSubgroups                      = 38
-	BuiltInNumWorkgroups                     = 24
-	BuiltInSubgroupEqMask                    = 4416
-	BuiltInSubgroupGeMask                    = 4417
-	BuiltInSubgroupGtMask                    = 4418
-	BuiltInSubgroupId                        = 40
-	BuiltInSubgroupLeMask                    = 4419
-	BuiltInSubgroupLocalInvocationId         = 41
-	BuiltInSubgroupLtMask                    = 4420
-	BuiltInSubgroupSize                      = 36
-	BuiltInWorkgroupId                       = 26
-	BuiltInWorkgroupSize                     = 25
-	CapabilityAtomicFloat32AddEXT            = 6033
-	CapabilityDenormPreserve                 = 4464
-	CapabilityFloat64                        = 10
-	CapabilityGroupNonUniformBallot          = 64
-	CapabilityGroupNonUniformShuffle         = 65
-	CapabilityInt16                          = 22
-	CapabilityInt64                          = 11
-	CapabilityInt64Atomics                   = 12
-	CapabilityInt8                           = 39
-	CapabilityKernel                         = 6
-	CapabilityPhysicalStorageBufferAddresses = 5347
-	CapabilityRoundingModeRTE                = 4467
-	CapabilityShader                         = 1
-	CapabilitySignedZeroInfNanPreserve       = 4466
-	CapabilityStorageBuffer16BitAccess       = 4433
-	CapabilityStorageBuffer8BitAccess        = 4448
-	CapabilityVulkanMemoryModel              = 5345
-	CapabilityVulkanMemoryModelDeviceScope   = 5346
-	DecorationAliased                        = 20
-	DecorationAliasedPointer                 = 5356
-	DecorationAlignment                      = 44
-	DecorationArrayStride                    = 6
-	DecorationBinding                        = 33
-	DecorationBlock                          = 2
-	DecorationBufferBlock                    = 3
-	DecorationBuiltIn                        = 11
-	DecorationCoherent                       = 23
-	DecorationColMajor                       = 5
-	DecorationCounterBuffer                  = 5634
-	DecorationDescriptorSet                  = 34
-	DecorationFPFastMathMode                 = 40
-	DecorationFPRoundingMode                 = 39
-	DecorationGLSLPacked                     = 9
-	DecorationGLSLShared                     = 8
-	DecorationMatrixStride                   = 7
-	DecorationNoContraction                  = 42
-	DecorationNoSignedWrap                   = 4469
-	DecorationNoUnsignedWrap                 = 4470
-	DecorationNonReadable                    = 25
-	DecorationNonUniform                     = 5300
-	DecorationNonWritable                    = 24
-	DecorationOffset                         = 35
-	DecorationRelaxedPrecision               = 0
-	DecorationRestrict                       = 19
-	DecorationRestrictPointer                = 5355
-	DecorationRowMajor                       = 4
-	DecorationSpecId                         = 1
-	DecorationUniform                        = 26
-	DecorationUniformId                      = 27
-	DecorationUserSemantic                   = 5635
-	DecorationUserTypeGOOGLE                 = 5636
-	DecorationVolatile                       = 21
-	ExecutionModeDenormFlushToZero           = 4460
-	ExecutionModeDenormPreserve              = 4459
-	ExecutionModeLocalSize                   = 17
-	ExecutionModeLocalSizeId                 = 38
-	ExecutionModeRoundingModeRTE             = 4462
-	ExecutionModeRoundingModeRTZ             = 4463
-	ExecutionModeSignedZeroInfNanPreserve    = 4461
-	ExecutionModelGLCompute                  = 5
-	FPRoundingModeRTZ                        = 1
-	GLSLAcos                                 = 17
-	GLSLAcosh                                = 23
-	GLSLAsin                                 = 16
-	GLSLAsinh                                = 22
-	GLSLAtan                                 = 18
-	GLSLAtan2                                = 25
-	GLSLAtanh                                = 24
-	GLSLCeil                                 = 9
-	GLSLCos                                  = 14
-	GLSLCosh                                 = 20
-	GLSLCross                                = 68
-	GLSLDegrees                              = 12
-	GLSLDeterminant                          = 33
-	GLSLDistance                             = 67
-	GLSLExp                                  = 27
-	GLSLExp2                                 = 29
-	GLSLFAbs                                 = 4
-	GLSLFClamp                               = 43
-	GLSLFMax                                 = 40
-	GLSLFMin                                 = 37
-	GLSLFMix                                 = 46
-	GLSLFSign                                = 6
-	GLSLFaceForward                          = 70
-	GLSLFindILsb                             = 73
-	GLSLFindSMsb                             = 74
-	GLSLFindUMsb                             = 75
-	GLSLFloor                                = 8
-	GLSLFma                                  = 50
-	GLSLFract                                = 10
-	GLSLFrexp                                = 51
-	GLSLFrexpStruct                          = 52
-	GLSLInverseSqrt                          = 32
-	GLSLLdexp                                = 53
-	GLSLLength                               = 66
-	GLSLLog                                  = 28
-	GLSLLog2                                 = 30
-	GLSLMatrixInverse                        = 34
-	GLSLModf                                 = 35
-	GLSLModfStruct                           = 36
-	GLSLNClamp                               = 81
-	GLSLNMax                                 = 80
-	GLSLNMin                                 = 79
-	GLSLNormalize                            = 69
-	GLSLPackDouble2x32                       = 59
-	GLSLPackHalf2x16                         = 58
-	GLSLPackSnorm2x16                        = 56
-	GLSLPackSnorm4x8                         = 54
-	GLSLPackUnorm2x16                        = 57
-	GLSLPackUnorm4x8                         = 55
-	GLSLPow                                  = 26
-	GLSLRadians                              = 11
-	GLSLReflect                              = 71
-	GLSLRefract                              = 72
-	GLSLRound                                = 1
-	GLSLRoundEven                            = 2
-	GLSLSAbs                                 = 5
-	GLSLSClamp                               = 45
-	GLSLSMax                                 = 42
-	GLSLSMin                                 = 39
-	GLSLSSign                                = 7
-	GLSLSin                                  = 13
-	GLSLSinh                                 = 19
-	GLSLSmoothStep                           = 49
-	GLSLSqrt                                 = 31
-	GLSLStep                                 = 48
-	GLSLTan                                  = 15
-	GLSLTanh                                 = 21
-	GLSLTrunc                                = 3
-	GLSLUClamp                               = 44
-	GLSLUMax                                 = 41
-	GLSLUMin                                 = 38
-	GLSLUnpackDouble2x32                     = 65
-	GLSLUnpackHalf2x16                       = 62
-	GLSLUnpackSnorm2x16                      = 60
-	GLSLUnpackSnorm4x8                       = 63
-	GLSLUnpackUnorm2x16                      = 61
-	GLSLUnpackUnorm4x8                       = 64
-	GroupOperationClusteredReduce            = 3
-	MemoryAccessAligned                      = 0x0002
-	MemoryAccessNonPrivatePointer            = 0x0020
-	MemoryAccessVolatile                     = 0x0001
-	MemoryModelGLSL450                       = 1
-	MemoryModelVulkan                        = 3
-	MemorySemanticsAcquireRelease            = 0x0008
-	MemorySemanticsMakeAvailable             = 0x2000
-	MemorySemanticsMakeVisible               = 0x4000
-	MemorySemanticsUniformMemory             = 0x0040
-	MemorySemanticsWorkgroupMemory           = 0x0100
-	OpAccessChain                            = 65
-	OpAll                                    = 155
-	OpAny                                    = 154
-	OpArrayLength                            = 68
-	OpAtomicAnd                              = 240
-	OpAtomicCompareExchange                  = 230
-	OpAtomicExchange                         = 229
-	OpAtomicFAddEXT                          = 6035
-	OpAtomicIAdd                             = 234
-	OpAtomicIDecrement                       = 233
-	OpAtomicIIncrement                       = 232
-	OpAtomicISub                             = 235
-	OpAtomicLoad                             = 227
-	OpAtomicOr                               = 241
-	OpAtomicSMax                             = 238
-	OpAtomicSMin                             = 236
-	OpAtomicStore                            = 228
-	OpAtomicUMax                             = 239
-	OpAtomicUMin                             = 237
-	OpAtomicXor                              = 242
-	OpBitCount                               = 205
-	OpBitFieldInsert                         = 201
-	OpBitFieldSExtract                       = 202
-	OpBitFieldUExtract                       = 203
-	OpBitReverse                             = 204
-	OpBitcast                                = 124
-	OpBitwiseAnd                             = 199
-	OpBitwiseOr                              = 197
-	OpBitwiseXor                             = 198
-	OpBranch                                 = 249
-	OpBranchConditional                      = 250
-	OpCapability                             = 17
-	OpCompositeConstruct                     = 80
-	OpCompositeExtract                       = 81
-	OpCompositeInsert                        = 82
-	OpConstant                               = 43
-	OpConstantComposite                      = 44
-	OpConstantFalse                          = 42
-	OpConstantNull                           = 46
-	OpConstantTrue                           = 41
-	OpControlBarrier                         = 224
-	OpConvertFToS                            = 110
-	OpConvertFToU                            = 109
-	OpConvertPtrToU                          = 117
-	OpConvertSToF                            = 111
-	OpConvertUToF                            = 112
-	OpConvertUToPtr                          = 120
-	OpCopyLogical                            = 400
-	OpCopyMemory                             = 63
-	OpCopyObject                             = 83
-	OpDecorate                               = 71
-	OpDecorateId                             = 332
-	OpDecorateString                         = 5632
-	OpDecorationGroup                        = 73
-	OpDot                                    = 148
-	OpEntryPoint                             = 15
-	OpExecutionMode                          = 16
-	OpExecutionModeId                        = 331
-	OpExtInst                                = 12
-	OpExtInstImport                          = 11
-	OpExtension                              = 10
-	OpFAdd                                   = 129
-	OpFConvert                               = 115
-	OpFDiv                                   = 136
-	OpFMod                                   = 141
-	OpFMul                                   = 133
-	OpFNegate                                = 127
-	OpFOrdEqual                              = 180
-	OpFOrdGreaterThan                        = 186
-	OpFOrdGreaterThanEqual                   = 190
-	OpFOrdLessThan                           = 184
-	OpFOrdLessThanEqual                      = 188
-	OpFOrdNotEqual                           = 182
-	OpFRem                                   = 140
-	OpFSub                                   = 131
-	OpFUnordEqual                            = 181
-	OpFUnordGreaterThan                      = 187
-	OpFUnordGreaterThanEqual                 = 191
-	OpFUnordLessThan                         = 185
-	OpFUnordLessThanEqual                    = 189
-	OpFUnordNotEqual                         = 183
-	OpFunction                               = 54
-	OpFunctionCall                           = 57
-	OpFunctionEnd                            = 56
-	OpFunctionParameter                      = 55
-	OpGroupDecorate                          = 74
-	OpGroupMemberDecorate                    = 75
-	OpGroupNonUniformAll                     = 334
-	OpGroupNonUniformAllEqual                = 336
-	OpGroupNonUniformAny                     = 335
-	OpGroupNonUniformBallot                  = 339
-	OpGroupNonUniformBallotBitCount          = 342
-	OpGroupNonUniformBallotBitExtract        = 341
-	OpGroupNonUniformBallotFindLSB           = 343
-	OpGroupNonUniformBallotFindMSB           = 344
-	OpGroupNonUniformBitwiseAnd              = 359
-	OpGroupNonUniformBitwiseOr               = 360
-	OpGroupNonUniformBitwiseXor              = 361
-	OpGroupNonUniformBroadcast               = 337
-	OpGroupNonUniformBroadcastFirst          = 338
-	OpGroupNonUniformElect                   = 333
-	OpGroupNonUniformFAdd                    = 350
-	OpGroupNonUniformFMax                    = 358
-	OpGroupNonUniformFMin                    = 355
-	OpGroupNonUniformFMul                    = 352
-	OpGroupNonUniformIAdd                    = 349
-	OpGroupNonUniformIMul                    = 351
-	OpGroupNonUniformInverseBallot           = 340
-	OpGroupNonUniformLogicalAnd              = 362
-	OpGroupNonUniformLogicalOr               = 363
-	OpGroupNonUniformLogicalXor              = 364
-	OpGroupNonUniformQuadBroadcast           = 365
-	OpGroupNonUniformQuadSwap                = 366
-	OpGroupNonUniformSMax                    = 356
-	OpGroupNonUniformSMin                    = 353
-	OpGroupNonUniformShuffle                 = 345
-	OpGroupNonUniformShuffleDown             = 348
-	OpGroupNonUniformShuffleUp               = 347
-	OpGroupNonUniformShuffleXor              = 346
-	OpGroupNonUniformUMax                    = 357
-	OpGroupNonUniformUMin                    = 354
-	OpIAdd                                   = 128
-	OpIAddCarry                              = 149
-	OpIEqual                                 = 170
-	OpIMul                                   = 132
-	OpINotEqual                              = 171
-	OpISub                                   = 130
-	OpISubBorrow                             = 150
-	OpInBoundsAccessChain                    = 66
-	OpIsInf                                  = 157
-	OpIsNan                                  = 156
-	OpLabel                                  = 248
-	OpLine                                   = 8
-	OpLoad                                   = 61
-	OpLogicalAnd                             = 167
-	OpLogicalEqual                           = 164
-	OpLogicalNot                             = 168
-	OpLogicalNotEqual                        = 165
-	OpLogicalOr                              = 166
-	OpLoopMerge                              = 246
-	OpMatrixTimesMatrix                      = 146
-	OpMatrixTimesScalar                      = 143
-	OpMatrixTimesVector                      = 145
-	OpMemberDecorate                         = 72
-	OpMemberDecorateString                   = 5633
-	OpMemberName                             = 6
-	OpMemoryBarrier                          = 225
-	OpMemoryModel                            = 14
-	OpModuleProcessed                        = 330
-	OpName                                   = 5
-	OpNoLine                                 = 317
-	OpNop                                    = 0
-	OpNot                                    = 200
-	OpOuterProduct                           = 147
-	OpPhi                                    = 245
-	OpPtrAccessChain                         = 67
-	OpPtrDiff                                = 403
-	OpPtrEqual                               = 401
-	OpPtrNotEqual                            = 402
-	OpQuantizeToF16                          = 116
-	OpReturn                                 = 253
-	OpReturnValue                            = 254
-	OpSConvert                               = 114
-	OpSDiv                                   = 135
-	OpSDot                                   = 4450
-	OpSDotAccSat                             = 4453
-	OpSGreaterThan                           = 173
-	OpSGreaterThanEqual                      = 175
-	OpSLessThan                              = 177
-	OpSLessThanEqual                         = 179
-	OpSMod                                   = 139
-	OpSMulExtended                           = 152
-	OpSNegate                                = 126
-	OpSRem                                   = 138
-	OpSUDot                                  = 4452
-	OpSUDotAccSat                            = 4455
-	OpSelect                                 = 169
-	OpSelectionMerge                         = 247
-	OpShiftLeftLogical                       = 196
-	OpShiftRightArithmetic                   = 195
-	OpShiftRightLogical                      = 194
-	OpSource                                 = 3
-	OpSourceContinued                        = 2
-	OpSourceExtension                        = 4
-	OpSpecConstant                           = 50
-	OpSpecConstantComposite                  = 51
-	OpSpecConstantFalse                      = 49
-	OpSpecConstantOp                         = 52
-	OpSpecConstantTrue                       = 48
-	OpStore                                  = 62
-	OpString                                 = 7
-	OpSwitch                                 = 251
-	OpTranspose                              = 84
-	OpTypeArray                              = 28
-	OpTypeBool                               = 20
-	OpTypeFloat                              = 22
-	OpTypeForwardPointer                     = 39
-	OpTypeFunction                           = 33
-	OpTypeInt                                = 21
-	OpTypeMatrix                             = 24
-	OpTypePointer                            = 32
-	OpTypeRuntimeArray                       = 29
-	OpTypeStruct                             = 30
-	OpTypeVector                             = 23
-	OpTypeVoid                               = 19
-	OpUConvert                               = 113
-	OpUDiv                                   = 134
-	OpUDot                                   = 4451
-	OpUDotAccSat                             = 4454
-	OpUGreaterThan                           = 172
-	OpUGreaterThanEqual                      = 174
-	OpULessThan                              = 176
-	OpULessThanEqual                         = 178
-	OpUMod                                   = 137
-	OpUMulExtended                           = 151
-	OpUndef                                  = 1
-	OpUnreachable                            = 255
-	OpVariable                               = 59
-	OpVectorExtractDynamic                   = 77
-	OpVectorInsertDynamic                    = 78
-	OpVectorShuffle                          = 79
-	OpVectorTimesMatrix                      = 144
-	OpVectorTimesScalar                      = 142
-	ScopeDevice                              = 1
-	ScopeQueueFamily                         = 5
-	ScopeSubgroup                            = 3
-	ScopeWorkgroup                           = 2
-	StorageClassFunction                     = 7
-	StorageClassInput                        = 1
-	StorageClassPhysicalStorageBuffer        = 5349
-	StorageClassPrivate                      = 6
-	StorageClassPushConstant                 = 9
-	StorageClassStorageBuffer                = 12
-	StorageClassUniform                      = 2
-	StorageClassWorkgroup                    = 4
+	AddressingModelPhysicalStorageBuffer64                   = 5348
+	BuiltInGlobalInvocationId                                = 28
+	BuiltInLocalInvocationId                                 = 27
+	BuiltInLocalInvocationIndex                              = 29
+	BuiltInNumSubgroups                                      = 38
+	BuiltInNumWorkgroups                                     = 24
+	BuiltInSubgroupEqMask                                    = 4416
+	BuiltInSubgroupGeMask                                    = 4417
+	BuiltInSubgroupGtMask                                    = 4418
+	BuiltInSubgroupId                                        = 40
+	BuiltInSubgroupLeMask                                    = 4419
+	BuiltInSubgroupLocalInvocationId                         = 41
+	BuiltInSubgroupLtMask                                    = 4420
+	BuiltInSubgroupSize                                      = 36
+	BuiltInWorkgroupId                                       = 26
+	BuiltInWorkgroupSize                                     = 25
+	CapabilityAtomicFloat32AddEXT                            = 6033
+	CapabilityBFloat16CooperativeMatrixKHR                   = 5118
+	CapabilityBFloat16TypeKHR                                = 5116
+	CapabilityCooperativeMatrixKHR                           = 6022
+	CapabilityDenormPreserve                                 = 4464
+	CapabilityDotProduct                                     = 6019
+	CapabilityDotProductInput4x8BitPacked                    = 6018
+	CapabilityFloat16                                        = 9
+	CapabilityFloat64                                        = 10
+	CapabilityGroupNonUniformBallot                          = 64
+	CapabilityGroupNonUniformShuffle                         = 65
+	CapabilityInt16                                          = 22
+	CapabilityInt64                                          = 11
+	CapabilityInt64Atomics                                   = 12
+	CapabilityInt8                                           = 39
+	CapabilityKernel                                         = 6
+	CapabilityPhysicalStorageBufferAddresses                 = 5347
+	CapabilityRoundingModeRTE                                = 4467
+	CapabilityShader                                         = 1
+	CapabilitySignedZeroInfNanPreserve                       = 4466
+	CapabilityStorageBuffer16BitAccess                       = 4433
+	CapabilityStorageBuffer8BitAccess                        = 4448
+	CapabilityVulkanMemoryModel                              = 5345
+	CapabilityVulkanMemoryModelDeviceScope                   = 5346
+	CooperativeMatrixOperandsMatrixASignedComponentsKHR      = 0x0001
+	CooperativeMatrixOperandsMatrixBSignedComponentsKHR      = 0x0002
+	CooperativeMatrixOperandsMatrixCSignedComponentsKHR      = 0x0004
+	CooperativeMatrixOperandsMatrixResultSignedComponentsKHR = 0x0008
+	DecorationAliased                                        = 20
+	DecorationAliasedPointer                                 = 5356
+	DecorationAlignment                                      = 44
+	DecorationArrayStride                                    = 6
+	DecorationBinding                                        = 33
+	DecorationBlock                                          = 2
+	DecorationBufferBlock                                    = 3
+	DecorationBuiltIn                                        = 11
+	DecorationCoherent                                       = 23
+	DecorationColMajor                                       = 5
+	DecorationCounterBuffer                                  = 5634
+	DecorationDescriptorSet                                  = 34
+	DecorationFPFastMathMode                                 = 40
+	DecorationFPRoundingMode                                 = 39
+	DecorationGLSLPacked                                     = 9
+	DecorationGLSLShared                                     = 8
+	DecorationMatrixStride                                   = 7
+	DecorationNoContraction                                  = 42
+	DecorationNoSignedWrap                                   = 4469
+	DecorationNoUnsignedWrap                                 = 4470
+	DecorationNonReadable                                    = 25
+	DecorationNonUniform                                     = 5300
+	DecorationNonWritable                                    = 24
+	DecorationOffset                                         = 35
+	DecorationRelaxedPrecision                               = 0
+	DecorationRestrict                                       = 19
+	DecorationRestrictPointer                                = 5355
+	DecorationRowMajor                                       = 4
+	DecorationSpecId                                         = 1
+	DecorationUniform                                        = 26
+	DecorationUniformId                                      = 27
+	DecorationUserSemantic                                   = 5635
+	DecorationUserTypeGOOGLE                                 = 5636
+	DecorationVolatile                                       = 21
+	ExecutionModeDenormFlushToZero                           = 4460
+	ExecutionModeDenormPreserve                              = 4459
+	ExecutionModeLocalSize                                   = 17
+	ExecutionModeLocalSizeId                                 = 38
+	ExecutionModeRoundingModeRTE                             = 4462
+	ExecutionModeRoundingModeRTZ                             = 4463
+	ExecutionModeSignedZeroInfNanPreserve                    = 4461
+	ExecutionModelGLCompute                                  = 5
+	FPEncodingBFloat16KHR                                    = 0
+	FPRoundingModeRTZ                                        = 1
+	GLSLAcos                                                 = 17
+	GLSLAcosh                                                = 23
+	GLSLAsin                                                 = 16
+	GLSLAsinh                                                = 22
+	GLSLAtan                                                 = 18
+	GLSLAtan2                                                = 25
+	GLSLAtanh                                                = 24
+	GLSLCeil                                                 = 9
+	GLSLCos                                                  = 14
+	GLSLCosh                                                 = 20
+	GLSLCross                                                = 68
+	GLSLDegrees                                              = 12
+	GLSLDeterminant                                          = 33
+	GLSLDistance                                             = 67
+	GLSLExp                                                  = 27
+	GLSLExp2                                                 = 29
+	GLSLFAbs                                                 = 4
+	GLSLFClamp                                               = 43
+	GLSLFMax                                                 = 40
+	GLSLFMin                                                 = 37
+	GLSLFMix                                                 = 46
+	GLSLFSign                                                = 6
+	GLSLFaceForward                                          = 70
+	GLSLFindILsb                                             = 73
+	GLSLFindSMsb                                             = 74
+	GLSLFindUMsb                                             = 75
+	GLSLFloor                                                = 8
+	GLSLFma                                                  = 50
+	GLSLFract                                                = 10
+	GLSLFrexp                                                = 51
+	GLSLFrexpStruct                                          = 52
+	GLSLInverseSqrt                                          = 32
+	GLSLLdexp                                                = 53
+	GLSLLength                                               = 66
+	GLSLLog                                                  = 28
+	GLSLLog2                                                 = 30
+	GLSLMatrixInverse                                        = 34
+	GLSLModf                                                 = 35
+	GLSLModfStruct                                           = 36
+	GLSLNClamp                                               = 81
+	GLSLNMax                                                 = 80
+	GLSLNMin                                                 = 79
+	GLSLNormalize                                            = 69
+	GLSLPackDouble2x32                                       = 59
+	GLSLPackHalf2x16                                         = 58
+	GLSLPackSnorm2x16                                        = 56
+	GLSLPackSnorm4x8                                         = 54
+	GLSLPackUnorm2x16                                        = 57
+	GLSLPackUnorm4x8                                         = 55
+	GLSLPow                                                  = 26
+	GLSLRadians                                              = 11
+	GLSLReflect                                              = 71
+	GLSLRefract                                              = 72
+	GLSLRound                                                = 1
+	GLSLRoundEven                                            = 2
+	GLSLSAbs                                                 = 5
+	GLSLSClamp                                               = 45
+	GLSLSMax                                                 = 42
+	GLSLSMin                                                 = 39
+	GLSLSSign                                                = 7
+	GLSLSin                                                  = 13
+	GLSLSinh                                                 = 19
+	GLSLSmoothStep                                           = 49
+	GLSLSqrt                                                 = 31
+	GLSLStep                                                 = 48
+	GLSLTan                                                  = 15
+	GLSLTanh                                                 = 21
+	GLSLTrunc                                                = 3
+	GLSLUClamp                                               = 44
+	GLSLUMax                                                 = 41
+	GLSLUMin                                                 = 38
+	GLSLUnpackDouble2x32                                     = 65
+	GLSLUnpackHalf2x16                                       = 62
+	GLSLUnpackSnorm2x16                                      = 60
+	GLSLUnpackSnorm4x8                                       = 63
+	GLSLUnpackUnorm2x16                                      = 61
+	GLSLUnpackUnorm4x8                                       = 64
+	GroupOperationClusteredReduce                            = 3
+	MemoryAccessAligned                                      = 0x0002
+	MemoryAccessNonPrivatePointer                            = 0x0020
+	MemoryAccessVolatile                                     = 0x0001
+	MemoryModelGLSL450                                       = 1
+	MemoryModelVulkan                                        = 3
+	MemorySemanticsAcquireRelease                            = 0x0008
+	MemorySemanticsMakeAvailable                             = 0x2000
+	MemorySemanticsMakeVisible                               = 0x4000
+	MemorySemanticsUniformMemory                             = 0x0040
+	MemorySemanticsWorkgroupMemory                           = 0x0100
+	OpAccessChain                                            = 65
+	OpAll                                                    = 155
+	OpAny                                                    = 154
+	OpArrayLength                                            = 68
+	OpAtomicAnd                                              = 240
+	OpAtomicCompareExchange                                  = 230
+	OpAtomicExchange                                         = 229
+	OpAtomicFAddEXT                                          = 6035
+	OpAtomicIAdd                                             = 234
+	OpAtomicIDecrement                                       = 233
+	OpAtomicIIncrement                                       = 232
+	OpAtomicISub                                             = 235
+	OpAtomicLoad                                             = 227
+	OpAtomicOr                                               = 241
+	OpAtomicSMax                                             = 238
+	OpAtomicSMin                                             = 236
+	OpAtomicStore                                            = 228
+	OpAtomicUMax                                             = 239
+	OpAtomicUMin                                             = 237
+	OpAtomicXor                                              = 242
+	OpBitCount                                               = 205
+	OpBitFieldInsert                                         = 201
+	OpBitFieldSExtract                                       = 202
+	OpBitFieldUExtract                                       = 203
+	OpBitReverse                                             = 204
+	OpBitcast                                                = 124
+	OpBitwiseAnd                                             = 199
+	OpBitwiseOr                                              = 197
+	OpBitwiseXor                                             = 198
+	OpBranch                                                 = 249
+	OpBranchConditional                                      = 250
+	OpCapability                                             = 17
+	OpCompositeConstruct                                     = 80
+	OpCompositeExtract                                       = 81
+	OpCompositeInsert                                        = 82
+	OpConstant                                               = 43
+	OpConstantComposite                                      = 44
+	OpConstantFalse                                          = 42
+	OpConstantNull                                           = 46
+	OpConstantTrue                                           = 41
+	OpControlBarrier                                         = 224
+	OpConvertFToS                                            = 110
+	OpConvertFToU                                            = 109
+	OpConvertPtrToU                                          = 117
+	OpConvertSToF                                            = 111
+	OpConvertUToF                                            = 112
+	OpConvertUToPtr                                          = 120
+	OpCooperativeMatrixLoadKHR                               = 4457
+	OpCooperativeMatrixMulAddKHR                             = 4459
+	OpCooperativeMatrixStoreKHR                              = 4458
+	OpCopyLogical                                            = 400
+	OpCopyMemory                                             = 63
+	OpCopyObject                                             = 83
+	OpDecorate                                               = 71
+	OpDecorateId                                             = 332
+	OpDecorateString                                         = 5632
+	OpDecorationGroup                                        = 73
+	OpDot                                                    = 148
+	OpEntryPoint                                             = 15
+	OpExecutionMode                                          = 16
+	OpExecutionModeId                                        = 331
+	OpExtInst                                                = 12
+	OpExtInstImport                                          = 11
+	OpExtension                                              = 10
+	OpFAdd                                                   = 129
+	OpFConvert                                               = 115
+	OpFDiv                                                   = 136
+	OpFMod                                                   = 141
+	OpFMul                                                   = 133
+	OpFNegate                                                = 127
+	OpFOrdEqual                                              = 180
+	OpFOrdGreaterThan                                        = 186
+	OpFOrdGreaterThanEqual                                   = 190
+	OpFOrdLessThan                                           = 184
+	OpFOrdLessThanEqual                                      = 188
+	OpFOrdNotEqual                                           = 182
+	OpFRem                                                   = 140
+	OpFSub                                                   = 131
+	OpFUnordEqual                                            = 181
+	OpFUnordGreaterThan                                      = 187
+	OpFUnordGreaterThanEqual                                 = 191
+	OpFUnordLessThan                                         = 185
+	OpFUnordLessThanEqual                                    = 189
+	OpFUnordNotEqual                                         = 183
+	OpFunction                                               = 54
+	OpFunctionCall                                           = 57
+	OpFunctionEnd                                            = 56
+	OpFunctionParameter                                      = 55
+	OpGroupDecorate                                          = 74
+	OpGroupMemberDecorate                                    = 75
+	OpGroupNonUniformAll                                     = 334
+	OpGroupNonUniformAllEqual                                = 336
+	OpGroupNonUniformAny                                     = 335
+	OpGroupNonUniformBallot                                  = 339
+	OpGroupNonUniformBallotBitCount                          = 342
+	OpGroupNonUniformBallotBitExtract                        = 341
+	OpGroupNonUniformBallotFindLSB                           = 343
+	OpGroupNonUniformBallotFindMSB                           = 344
+	OpGroupNonUniformBitwiseAnd                              = 359
+	OpGroupNonUniformBitwiseOr                               = 360
+	OpGroupNonUniformBitwiseXor                              = 361
+	OpGroupNonUniformBroadcast                               = 337
+	OpGroupNonUniformBroadcastFirst                          = 338
+	OpGroupNonUniformElect                                   = 333
+	OpGroupNonUniformFAdd                                    = 350
+	OpGroupNonUniformFMax                                    = 358
+	OpGroupNonUniformFMin                                    = 355
+	OpGroupNonUniformFMul                                    = 352
+	OpGroupNonUniformIAdd                                    = 349
+	OpGroupNonUniformIMul                                    = 351
+	OpGroupNonUniformInverseBallot                           = 340
+	OpGroupNonUniformLogicalAnd                              = 362
+	OpGroupNonUniformLogicalOr                               = 363
+	OpGroupNonUniformLogicalXor                              = 364
+	OpGroupNonUniformQuadBroadcast                           = 365
+	OpGroupNonUniformQuadSwap                                = 366
+	OpGroupNonUniformSMax                                    = 356
+	OpGroupNonUniformSMin                                    = 353
+	OpGroupNonUniformShuffle                                 = 345
+	OpGroupNonUniformShuffleDown                             = 348
+	OpGroupNonUniformShuffleUp                               = 347
+	OpGroupNonUniformShuffleXor                              = 346
+	OpGroupNonUniformUMax                                    = 357
+	OpGroupNonUniformUMin                                    = 354
+	OpIAdd                                                   = 128
+	OpIAddCarry                                              = 149
+	OpIEqual                                                 = 170
+	OpIMul                                                   = 132
+	OpINotEqual                                              = 171
+	OpISub                                                   = 130
+	OpISubBorrow                                             = 150
+	OpInBoundsAccessChain                                    = 66
+	OpIsInf                                                  = 157
+	OpIsNan                                                  = 156
+	OpLabel                                                  = 248
+	OpLine                                                   = 8
+	OpLoad                                                   = 61
+	OpLogicalAnd                                             = 167
+	OpLogicalEqual                                           = 164
+	OpLogicalNot                                             = 168
+	OpLogicalNotEqual                                        = 165
+	OpLogicalOr                                              = 166
+	OpLoopMerge                                              = 246
+	OpMatrixTimesMatrix                                      = 146
+	OpMatrixTimesScalar                                      = 143
+	OpMatrixTimesVector                                      = 145
+	OpMemberDecorate                                         = 72
+	OpMemberDecorateString                                   = 5633
+	OpMemberName                                             = 6
+	OpMemoryBarrier                                          = 225
+	OpMemoryModel                                            = 14
+	OpModuleProcessed                                        = 330
+	OpName                                                   = 5
+	OpNoLine                                                 = 317
+	OpNop                                                    = 0
+	OpNot                                                    = 200
+	OpOuterProduct                                           = 147
+	OpPhi                                                    = 245
+	OpPtrAccessChain                                         = 67
+	OpPtrDiff                                                = 403
+	OpPtrEqual                                               = 401
+	OpPtrNotEqual                                            = 402
+	OpQuantizeToF16                                          = 116
+	OpReturn                                                 = 253
+	OpReturnValue                                            = 254
+	OpSConvert                                               = 114
+	OpSDiv                                                   = 135
+	OpSDot                                                   = 4450
+	OpSDotAccSat                                             = 4453
+	OpSGreaterThan                                           = 173
+	OpSGreaterThanEqual                                      = 175
+	OpSLessThan                                              = 177
+	OpSLessThanEqual                                         = 179
+	OpSMod                                                   = 139
+	OpSMulExtended                                           = 152
+	OpSNegate                                                = 126
+	OpSRem                                                   = 138
+	OpSUDot                                                  = 4452
+	OpSUDotAccSat                                            = 4455
+	OpSelect                                                 = 169
+	OpSelectionMerge                                         = 247
+	OpShiftLeftLogical                                       = 196
+	OpShiftRightArithmetic                                   = 195
+	OpShiftRightLogical                                      = 194
+	OpSource                                                 = 3
+	OpSourceContinued                                        = 2
+	OpSourceExtension                                        = 4
+	OpSpecConstant                                           = 50
+	OpSpecConstantComposite                                  = 51
+	OpSpecConstantFalse                                      = 49
+	OpSpecConstantOp                                         = 52
+	OpSpecConstantTrue                                       = 48
+	OpStore                                                  = 62
+	OpString                                                 = 7
+	OpSwitch                                                 = 251
+	OpTranspose                                              = 84
+	OpTypeArray                                              = 28
+	OpTypeBool                                               = 20
+	OpTypeCooperativeMatrixKHR                               = 4456
+	OpTypeFloat                                              = 22
+	OpTypeForwardPointer                                     = 39
+	OpTypeFunction                                           = 33
+	OpTypeInt                                                = 21
+	OpTypeMatrix                                             = 24
+	OpTypePointer                                            = 32
+	OpTypeRuntimeArray                                       = 29
+	OpTypeStruct                                             = 30
+	OpTypeVector                                             = 23
+	OpTypeVoid                                               = 19
+	OpUConvert                                               = 113
+	OpUDiv                                                   = 134
+	OpUDot                                                   = 4451
+	OpUDotAccSat                                             = 4454
+	OpUGreaterThan                                           = 172
+	OpUGreaterThanEqual                                      = 174
+	OpULessThan                                              = 176
+	OpULessThanEqual                                         = 178
+	OpUMod                                                   = 137
+	OpUMulExtended                                           = 151
+	OpUndef                                                  = 1
+	OpUnreachable                                            = 255
+	OpVariable                                               = 59
+	OpVectorExtractDynamic                                   = 77
+	OpVectorInsertDynamic                                    = 78
+	OpVectorShuffle                                          = 79
+	OpVectorTimesMatrix                                      = 144
+	OpVectorTimesScalar                                      = 142
+	PackedVectorFormatPackedVectorFormat4x8Bit               = 0
+	ScopeDevice                                              = 1
+	ScopeQueueFamily                                         = 5
+	ScopeSubgroup                                            = 3
+	ScopeWorkgroup                                           = 2
+	StorageClassFunction                                     = 7
+	StorageClassInput                                        = 1
+	StorageClassPhysicalStorageBuffer                        = 5349
+	StorageClassPrivate                                      = 6
+	StorageClassPushConstant                                 = 9
+	StorageClassStorageBuffer                                = 12
+	StorageClassUniform                                      = 2
+	StorageClassWorkgroup                                    = 4
 )
 
 var spellings = map[key]Spelling{
-	{"AddressingModel", AddressingModelPhysicalStorageBuffer64}: {"PhysicalStorageBuffer64", ""},
-	{"BuiltIn", BuiltInGlobalInvocationId}:                      {"GlobalInvocationId", ""},
-	{"BuiltIn", BuiltInLocalInvocationId}:                       {"LocalInvocationId", ""},
-	{"BuiltIn", BuiltInLocalInvocationIndex}:                    {"LocalInvocationIndex", ""},
-	{"BuiltIn", BuiltInNumSubgroups}:                            {"NumSubgroups", ""},
-	{"BuiltIn", BuiltInNumWorkgroups}:                           {"NumWorkgroups", ""},
-	{"BuiltIn", BuiltInSubgroupEqMask}:                          {"SubgroupEqMask", ""},
-	{"BuiltIn", BuiltInSubgroupGeMask}:                          {"SubgroupGeMask", ""},
-	{"BuiltIn", BuiltInSubgroupGtMask}:                          {"SubgroupGtMask", ""},
-	{"BuiltIn", BuiltInSubgroupId}:                              {"SubgroupId", ""},
-	{"BuiltIn", BuiltInSubgroupLeMask}:                          {"SubgroupLeMask", ""},
-	{"BuiltIn", BuiltInSubgroupLocalInvocationId}:               {"SubgroupLocalInvocationId", ""},
-	{"BuiltIn", BuiltInSubgroupLtMask}:                          {"SubgroupLtMask", ""},
-	{"BuiltIn", BuiltInSubgroupSize}:                            {"SubgroupSize", ""},
-	{"BuiltIn", BuiltInWorkgroupId}:                             {"WorkgroupId", ""},
-	{"BuiltIn", BuiltInWorkgroupSize}:                           {"WorkgroupSize", ""},
-	{"Capability", CapabilityAtomicFloat32AddEXT}:               {"AtomicFloat32AddEXT", ""},
-	{"Capability", CapabilityDenormPreserve}:                    {"DenormPreserve", ""},
-	{"Capability", CapabilityFloat64}:                           {"Float64", ""},
-	{"Capability", CapabilityGroupNonUniformBallot}:             {"GroupNonUniformBallot", ""},
-	{"Capability", CapabilityGroupNonUniformShuffle}:            {"GroupNonUniformShuffle", ""},
-	{"Capability", CapabilityInt16}:                             {"Int16", ""},
-	{"Capability", CapabilityInt64}:                             {"Int64", ""},
-	{"Capability", CapabilityInt64Atomics}:                      {"Int64Atomics", ""},
-	{"Capability", CapabilityInt8}:                              {"Int8", ""},
-	{"Capability", CapabilityKernel}:                            {"Kernel", ""},
-	{"Capability", CapabilityPhysicalStorageBufferAddresses}:    {"PhysicalStorageBufferAddresses", ""},
-	{"Capability", CapabilityRoundingModeRTE}:                   {"RoundingModeRTE", ""},
-	{"Capability", CapabilityShader}:                            {"Shader", ""},
-	{"Capability", CapabilitySignedZeroInfNanPreserve}:          {"SignedZeroInfNanPreserve", ""},
-	{"Capability", CapabilityStorageBuffer16BitAccess}:          {"StorageBuffer16BitAccess", ""},
-	{"Capability", CapabilityStorageBuffer8BitAccess}:           {"StorageBuffer8BitAccess", ""},
-	{"Capability", CapabilityVulkanMemoryModel}:                 {"VulkanMemoryModel", ""},
-	{"Capability", CapabilityVulkanMemoryModelDeviceScope}:      {"VulkanMemoryModelDeviceScope", ""},
-	{"Decoration", DecorationAliased}:                           {"Aliased", ""},
-	{"Decoration", DecorationAliasedPointer}:                    {"AliasedPointer", ""},
-	{"Decoration", DecorationAlignment}:                         {"Alignment", ""},
-	{"Decoration", DecorationArrayStride}:                       {"ArrayStride", ""},
-	{"Decoration", DecorationBinding}:                           {"Binding", ""},
-	{"Decoration", DecorationBlock}:                             {"Block", ""},
-	{"Decoration", DecorationBufferBlock}:                       {"BufferBlock", ""},
-	{"Decoration", DecorationBuiltIn}:                           {"BuiltIn", ""},
-	{"Decoration", DecorationCoherent}:                          {"Coherent", ""},
-	{"Decoration", DecorationColMajor}:                          {"ColMajor", ""},
-	{"Decoration", DecorationCounterBuffer}:                     {"CounterBuffer", ""},
-	{"Decoration", DecorationDescriptorSet}:                     {"DescriptorSet", ""},
-	{"Decoration", DecorationFPFastMathMode}:                    {"FPFastMathMode", ""},
-	{"Decoration", DecorationFPRoundingMode}:                    {"FPRoundingMode", ""},
-	{"Decoration", DecorationGLSLPacked}:                        {"GLSLPacked", ""},
-	{"Decoration", DecorationGLSLShared}:                        {"GLSLShared", ""},
-	{"Decoration", DecorationMatrixStride}:                      {"MatrixStride", ""},
-	{"Decoration", DecorationNoContraction}:                     {"NoContraction", ""},
-	{"Decoration", DecorationNoSignedWrap}:                      {"NoSignedWrap", ""},
-	{"Decoration", DecorationNoUnsignedWrap}:                    {"NoUnsignedWrap", ""},
-	{"Decoration", DecorationNonReadable}:                       {"NonReadable", ""},
-	{"Decoration", DecorationNonUniform}:                        {"NonUniform", ""},
-	{"Decoration", DecorationNonWritable}:                       {"NonWritable", ""},
-	{"Decoration", DecorationOffset}:                            {"Offset", ""},
-	{"Decoration", DecorationRelaxedPrecision}:                  {"RelaxedPrecision", ""},
-	{"Decoration", DecorationRestrict}:                          {"Restrict", ""},
-	{"Decoration", DecorationRestrictPointer}:                   {"RestrictPointer", ""},
-	{"Decoration", DecorationRowMajor}:                          {"RowMajor", ""},
-	{"Decoration", DecorationSpecId}:                            {"SpecId", ""},
-	{"Decoration", DecorationUniform}:                           {"Uniform", ""},
-	{"Decoration", DecorationUniformId}:                         {"UniformId", ""},
-	{"Decoration", DecorationUserSemantic}:                      {"UserSemantic", ""},
-	{"Decoration", DecorationUserTypeGOOGLE}:                    {"UserTypeGOOGLE", ""},
-	{"Decoration", DecorationVolatile}:                          {"Volatile", ""},
-	{"ExecutionMode", ExecutionModeDenormFlushToZero}:           {"DenormFlushToZero", ""},
-	{"ExecutionMode", ExecutionModeDenormPreserve}:              {"DenormPreserve", ""},
-	{"ExecutionMode", ExecutionModeLocalSize}:                   {"LocalSize", ""},
-	{"ExecutionMode", ExecutionModeLocalSizeId}:                 {"LocalSizeId", ""},
-	{"ExecutionMode", ExecutionModeRoundingModeRTE}:             {"RoundingModeRTE", ""},
-	{"ExecutionMode", ExecutionModeRoundingModeRTZ}:             {"RoundingModeRTZ", ""},
-	{"ExecutionMode", ExecutionModeSignedZeroInfNanPreserve}:    {"SignedZeroInfNanPreserve", ""},
-	{"ExecutionModel", ExecutionModelGLCompute}:                 {"GLCompute", ""},
-	{"FPRoundingMode", FPRoundingModeRTZ}:                       {"RTZ", ""},
-	{"GLSL", GLSLAcos}:                                          {"Acos", "IdRef"},
-	{"GLSL", GLSLAcosh}:                                         {"Acosh", "IdRef"},
-	{"GLSL", GLSLAsin}:                                          {"Asin", "IdRef"},
-	{"GLSL", GLSLAsinh}:                                         {"Asinh", "IdRef"},
-	{"GLSL", GLSLAtan}:                                          {"Atan", "IdRef"},
-	{"GLSL", GLSLAtan2}:                                         {"Atan2", "IdRef IdRef"},
-	{"GLSL", GLSLAtanh}:                                         {"Atanh", "IdRef"},
-	{"GLSL", GLSLCeil}:                                          {"Ceil", "IdRef"},
-	{"GLSL", GLSLCos}:                                           {"Cos", "IdRef"},
-	{"GLSL", GLSLCosh}:                                          {"Cosh", "IdRef"},
-	{"GLSL", GLSLCross}:                                         {"Cross", "IdRef IdRef"},
-	{"GLSL", GLSLDegrees}:                                       {"Degrees", "IdRef"},
-	{"GLSL", GLSLDeterminant}:                                   {"Determinant", "IdRef"},
-	{"GLSL", GLSLDistance}:                                      {"Distance", "IdRef IdRef"},
-	{"GLSL", GLSLExp}:                                           {"Exp", "IdRef"},
-	{"GLSL", GLSLExp2}:                                          {"Exp2", "IdRef"},
-	{"GLSL", GLSLFAbs}:                                          {"FAbs", "IdRef"},
-	{"GLSL", GLSLFClamp}:                                        {"FClamp", "IdRef IdRef IdRef"},
-	{"GLSL", GLSLFMax}:                                          {"FMax", "IdRef IdRef"},
-	{"GLSL", GLSLFMin}:                                          {"FMin", "IdRef IdRef"},
-	{"GLSL", GLSLFMix}:                                          {"FMix", "IdRef IdRef IdRef"},
-	{"GLSL", GLSLFSign}:                                         {"FSign", "IdRef"},
-	{"GLSL", GLSLFaceForward}:                                   {"FaceForward", "IdRef IdRef IdRef"},
-	{"GLSL", GLSLFindILsb}:                                      {"FindILsb", "IdRef"},
-	{"GLSL", GLSLFindSMsb}:                                      {"FindSMsb", "IdRef"},
-	{"GLSL", GLSLFindUMsb}:                                      {"FindUMsb", "IdRef"},
-	{"GLSL", GLSLFloor}:                                         {"Floor", "IdRef"},
-	{"GLSL", GLSLFma}:                                           {"Fma", "IdRef IdRef IdRef"},
-	{"GLSL", GLSLFract}:                                         {"Fract", "IdRef"},
-	{"GLSL", GLSLFrexp}:                                         {"Frexp", "IdRef IdRef"},
-	{"GLSL", GLSLFrexpStruct}:                                   {"FrexpStruct", "IdRef"},
-	{"GLSL", GLSLInverseSqrt}:                                   {"InverseSqrt", "IdRef"},
-	{"GLSL", GLSLLdexp}:                                         {"Ldexp", "IdRef IdRef"},
-	{"GLSL", GLSLLength}:                                        {"Length", "IdRef"},
-	{"GLSL", GLSLLog}:                                           {"Log", "IdRef"},
-	{"GLSL", GLSLLog2}:                                          {"Log2", "IdRef"},
-	{"GLSL", GLSLMatrixInverse}:                                 {"MatrixInverse", "IdRef"},
-	{"GLSL", GLSLModf}:                                          {"Modf", "IdRef IdRef"},
-	{"GLSL", GLSLModfStruct}:                                    {"ModfStruct", "IdRef"},
-	{"GLSL", GLSLNClamp}:                                        {"NClamp", "IdRef IdRef IdRef"},
-	{"GLSL", GLSLNMax}:                                          {"NMax", "IdRef IdRef"},
-	{"GLSL", GLSLNMin}:                                          {"NMin", "IdRef IdRef"},
-	{"GLSL", GLSLNormalize}:                                     {"Normalize", "IdRef"},
-	{"GLSL", GLSLPackDouble2x32}:                                {"PackDouble2x32", "IdRef"},
-	{"GLSL", GLSLPackHalf2x16}:                                  {"PackHalf2x16", "IdRef"},
-	{"GLSL", GLSLPackSnorm2x16}:                                 {"PackSnorm2x16", "IdRef"},
-	{"GLSL", GLSLPackSnorm4x8}:                                  {"PackSnorm4x8", "IdRef"},
-	{"GLSL", GLSLPackUnorm2x16}:                                 {"PackUnorm2x16", "IdRef"},
-	{"GLSL", GLSLPackUnorm4x8}:                                  {"PackUnorm4x8", "IdRef"},
-	{"GLSL", GLSLPow}:                                           {"Pow", "IdRef IdRef"},
-	{"GLSL", GLSLRadians}:                                       {"Radians", "IdRef"},
-	{"GLSL", GLSLReflect}:                                       {"Reflect", "IdRef IdRef"},
-	{"GLSL", GLSLRefract}:                                       {"Refract", "IdRef IdRef IdRef"},
-	{"GLSL", GLSLRound}:                                         {"Round", "IdRef"},
-	{"GLSL", GLSLRoundEven}:                                     {"RoundEven", "IdRef"},
-	{"GLSL", GLSLSAbs}:                                          {"SAbs", "IdRef"},
-	{"GLSL", GLSLSClamp}:                                        {"SClamp", "IdRef IdRef IdRef"},
-	{"GLSL", GLSLSMax}:                                          {"SMax", "IdRef IdRef"},
-	{"GLSL", GLSLSMin}:                                          {"SMin", "IdRef IdRef"},
-	{"GLSL", GLSLSSign}:                                         {"SSign", "IdRef"},
-	{"GLSL", GLSLSin}:                                           {"Sin", "IdRef"},
-	{"GLSL", GLSLSinh}:                                          {"Sinh", "IdRef"},
-	{"GLSL", GLSLSmoothStep}:                                    {"SmoothStep", "IdRef IdRef IdRef"},
-	{"GLSL", GLSLSqrt}:                                          {"Sqrt", "IdRef"},
-	{"GLSL", GLSLStep}:                                          {"Step", "IdRef IdRef"},
-	{"GLSL", GLSLTan}:                                           {"Tan", "IdRef"},
-	{"GLSL", GLSLTanh}:                                          {"Tanh", "IdRef"},
-	{"GLSL", GLSLTrunc}:                                         {"Trunc", "IdRef"},
-	{"GLSL", GLSLUClamp}:                                        {"UClamp", "IdRef IdRef IdRef"},
-	{"GLSL", GLSLUMax}:                                          {"UMax", "IdRef IdRef"},
-	{"GLSL", GLSLUMin}:                                          {"UMin", "IdRef IdRef"},
-	{"GLSL", GLSLUnpackDouble2x32}:                              {"UnpackDouble2x32", "IdRef"},
-	{"GLSL", GLSLUnpackHalf2x16}:                                {"UnpackHalf2x16", "IdRef"},
-	{"GLSL", GLSLUnpackSnorm2x16}:                               {"UnpackSnorm2x16", "IdRef"},
-	{"GLSL", GLSLUnpackSnorm4x8}:                                {"UnpackSnorm4x8", "IdRef"},
-	{"GLSL", GLSLUnpackUnorm2x16}:                               {"UnpackUnorm2x16", "IdRef"},
-	{"GLSL", GLSLUnpackUnorm4x8}:                                {"UnpackUnorm4x8", "IdRef"},
-	{"GroupOperation", GroupOperationClusteredReduce}:           {"ClusteredReduce", ""},
-	{"MemoryAccess", MemoryAccessAligned}:                       {"Aligned", ""},
-	{"MemoryAccess", MemoryAccessNonPrivatePointer}:             {"NonPrivatePointer", ""},
-	{"MemoryAccess", MemoryAccessVolatile}:                      {"Volatile", ""},
-	{"MemoryModel", MemoryModelGLSL450}:                         {"GLSL450", ""},
-	{"MemoryModel", MemoryModelVulkan}:                          {"Vulkan", ""},
-	{"MemorySemantics", MemorySemanticsAcquireRelease}:          {"AcquireRelease", ""},
-	{"MemorySemantics", MemorySemanticsMakeAvailable}:           {"MakeAvailable", ""},
-	{"MemorySemantics", MemorySemanticsMakeVisible}:             {"MakeVisible", ""},
-	{"MemorySemantics", MemorySemanticsUniformMemory}:           {"UniformMemory", ""},
-	{"MemorySemantics", MemorySemanticsWorkgroupMemory}:         {"WorkgroupMemory", ""},
-	{"Op", OpAccessChain}:                                       {"OpAccessChain", "IdResultType IdResult IdRef IdRef"},
-	{"Op", OpAll}:                                               {"OpAll", "IdResultType IdResult IdRef"},
-	{"Op", OpAny}:                                               {"OpAny", "IdResultType IdResult IdRef"},
-	{"Op", OpArrayLength}:                                       {"OpArrayLength", "IdResultType IdResult IdRef LiteralInteger"},
-	{"Op", OpAtomicAnd}:                                         {"OpAtomicAnd", "IdResultType IdResult IdRef IdScope IdMemorySemantics IdRef"},
-	{"Op", OpAtomicCompareExchange}:                             {"OpAtomicCompareExchange", "IdResultType IdResult IdRef IdScope IdMemorySemantics IdMemorySemantics IdRef IdRef"},
-	{"Op", OpAtomicExchange}:                                    {"OpAtomicExchange", "IdResultType IdResult IdRef IdScope IdMemorySemantics IdRef"},
-	{"Op", OpAtomicFAddEXT}:                                     {"OpAtomicFAddEXT", "IdResultType IdResult IdRef IdScope IdMemorySemantics IdRef"},
-	{"Op", OpAtomicIAdd}:                                        {"OpAtomicIAdd", "IdResultType IdResult IdRef IdScope IdMemorySemantics IdRef"},
-	{"Op", OpAtomicIDecrement}:                                  {"OpAtomicIDecrement", "IdResultType IdResult IdRef IdScope IdMemorySemantics"},
-	{"Op", OpAtomicIIncrement}:                                  {"OpAtomicIIncrement", "IdResultType IdResult IdRef IdScope IdMemorySemantics"},
-	{"Op", OpAtomicISub}:                                        {"OpAtomicISub", "IdResultType IdResult IdRef IdScope IdMemorySemantics IdRef"},
-	{"Op", OpAtomicLoad}:                                        {"OpAtomicLoad", "IdResultType IdResult IdRef IdScope IdMemorySemantics"},
-	{"Op", OpAtomicOr}:                                          {"OpAtomicOr", "IdResultType IdResult IdRef IdScope IdMemorySemantics IdRef"},
-	{"Op", OpAtomicSMax}:                                        {"OpAtomicSMax", "IdResultType IdResult IdRef IdScope IdMemorySemantics IdRef"},
-	{"Op", OpAtomicSMin}:                                        {"OpAtomicSMin", "IdResultType IdResult IdRef IdScope IdMemorySemantics IdRef"},
-	{"Op", OpAtomicStore}:                                       {"OpAtomicStore", "IdRef IdScope IdMemorySemantics IdRef"},
-	{"Op", OpAtomicUMax}:                                        {"OpAtomicUMax", "IdResultType IdResult IdRef IdScope IdMemorySemantics IdRef"},
-	{"Op", OpAtomicUMin}:                                        {"OpAtomicUMin", "IdResultType IdResult IdRef IdScope IdMemorySemantics IdRef"},
-	{"Op", OpAtomicXor}:                                         {"OpAtomicXor", "IdResultType IdResult IdRef IdScope IdMemorySemantics IdRef"},
-	{"Op", OpBitCount}:                                          {"OpBitCount", "IdResultType IdResult IdRef"},
-	{"Op", OpBitFieldInsert}:                                    {"OpBitFieldInsert", "IdResultType IdResult IdRef IdRef IdRef IdRef"},
-	{"Op", OpBitFieldSExtract}:                                  {"OpBitFieldSExtract", "IdResultType IdResult IdRef IdRef IdRef"},
-	{"Op", OpBitFieldUExtract}:                                  {"OpBitFieldUExtract", "IdResultType IdResult IdRef IdRef IdRef"},
-	{"Op", OpBitReverse}:                                        {"OpBitReverse", "IdResultType IdResult IdRef"},
-	{"Op", OpBitcast}:                                           {"OpBitcast", "IdResultType IdResult IdRef"},
-	{"Op", OpBitwiseAnd}:                                        {"OpBitwiseAnd", "IdResultType IdResult IdRef IdRef"},
-	{"Op", OpBitwiseOr}:                                         {"OpBitwiseOr", "IdResultType IdResult IdRef IdRef"},
-	{"Op", OpBitwiseXor}:                                        {"OpBitwiseXor", "IdResultType IdResult IdRef IdRef"},
-	{"Op", OpBranch}:                                            {"OpBranch", "IdRef"},
-	{"Op", OpBranchConditional}:                                 {"OpBranchConditional", "IdRef IdRef IdRef LiteralInteger"},
-	{"Op", OpCapability}:                                        {"OpCapability", "Capability"},
-	{"Op", OpCompositeConstruct}:                                {"OpCompositeConstruct", "IdResultType IdResult IdRef"},
-	{"Op", OpCompositeExtract}:                                  {"OpCompositeExtract", "IdResultType IdResult IdRef LiteralInteger"},
-	{"Op", OpCompositeInsert}:                                   {"OpCompositeInsert", "IdResultType IdResult IdRef IdRef LiteralInteger"},
-	{"Op", OpConstant}:                                          {"OpConstant", "IdResultType IdResult LiteralContextDependentNumber"},
-	{"Op", OpConstantComposite}:                                 {"OpConstantComposite", "IdResultType IdResult IdRef"},
-	{"Op", OpConstantFalse}:                                     {"OpConstantFalse", "IdResultType IdResult"},
-	{"Op", OpConstantNull}:                                      {"OpConstantNull", "IdResultType IdResult"},
-	{"Op", OpConstantTrue}:                                      {"OpConstantTrue", "IdResultType IdResult"},
-	{"Op", OpControlBarrier}:                                    {"OpControlBarrier", "IdScope IdScope IdMemorySemantics"},
-	{"Op", OpConvertFToS}:                                       {"OpConvertFToS", "IdResultType IdResult IdRef"},
-	{"Op", OpConvertFToU}:                                       {"OpConvertFToU", "IdResultType IdResult IdRef"},
-	{"Op", OpConvertPtrToU}:                                     {"OpConvertPtrToU", "IdResultType IdResult IdRef"},
-	{"Op", OpConvertSToF}:                                       {"OpConvertSToF", "IdResultType IdResult IdRef"},
-	{"Op", OpConvertUToF}:                                       {"OpConvertUToF", "IdResultType IdResult IdRef"},
-	{"Op", OpConvertUToPtr}:                                     {"OpConvertUToPtr", "IdResultType IdResult IdRef"},
-	{"Op", OpCopyLogical}:                                       {"OpCopyLogical", "IdResultType IdResult IdRef"},
-	{"Op", OpCopyMemory}:                                        {"OpCopyMemory", "IdRef IdRef MemoryAccess MemoryAccess"},
-	{"Op", OpCopyObject}:                                        {"OpCopyObject", "IdResultType IdResult IdRef"},
-	{"Op", OpDecorate}:                                          {"OpDecorate", "IdRef Decoration"},
-	{"Op", OpDecorateId}:                                        {"OpDecorateId", "IdRef Decoration"},
-	{"Op", OpDecorateString}:                                    {"OpDecorateString", "IdRef Decoration"},
-	{"Op", OpDecorationGroup}:                                   {"OpDecorationGroup", "IdResult"},
-	{"Op", OpDot}:                                               {"OpDot", "IdResultType IdResult IdRef IdRef"},
-	{"Op", OpEntryPoint}:                                        {"OpEntryPoint", "ExecutionModel IdRef LiteralString IdRef"},
-	{"Op", OpExecutionMode}:                                     {"OpExecutionMode", "IdRef ExecutionMode"},
-	{"Op", OpExecutionModeId}:                                   {"OpExecutionModeId", "IdRef ExecutionMode"},
-	{"Op", OpExtInst}:                                           {"OpExtInst", "IdResultType IdResult IdRef LiteralExtInstInteger IdRef"},
-	{"Op", OpExtInstImport}:                                     {"OpExtInstImport", "IdResult LiteralString"},
-	{"Op", OpExtension}:                                         {"OpExtension", "LiteralString"},
-	{"Op", OpFAdd}:                                              {"OpFAdd", "IdResultType IdResult IdRef IdRef"},
-	{"Op", OpFConvert}:                                          {"OpFConvert", "IdResultType IdResult IdRef"},
-	{"Op", OpFDiv}:                                              {"OpFDiv", "IdResultType IdResult IdRef IdRef"},
-	{"Op", OpFMod}:                                              {"OpFMod", "IdResultType IdResult IdRef IdRef"},
-	{"Op", OpFMul}:                                              {"OpFMul", "IdResultType IdResult IdRef IdRef"},
-	{"Op", OpFNegate}:                                           {"OpFNegate", "IdResultType IdResult IdRef"},
-	{"Op", OpFOrdEqual}:                                         {"OpFOrdEqual", "IdResultType IdResult IdRef IdRef"},
-	{"Op", OpFOrdGreaterThan}:                                   {"OpFOrdGreaterThan", "IdResultType IdResult IdRef IdRef"},
-	{"Op", OpFOrdGreaterThanEqual}:                              {"OpFOrdGreaterThanEqual", "IdResultType IdResult IdRef IdRef"},
-	{"Op", OpFOrdLessThan}:                                      {"OpFOrdLessThan", "IdResultType IdResult IdRef IdRef"},
-	{"Op", OpFOrdLessThanEqual}:                                 {"OpFOrdLessThanEqual", "IdResultType IdResult IdRef IdRef"},
-	{"Op", OpFOrdNotEqual}:                                      {"OpFOrdNotEqual", "IdResultType IdResult IdRef IdRef"},
-	{"Op", OpFRem}:                                              {"OpFRem", "IdResultType IdResult IdRef IdRef"},
-	{"Op", OpFSub}:                                              {"OpFSub", "IdResultType IdResult IdRef IdRef"},
-	{"Op", OpFUnordEqual}:                                       {"OpFUnordEqual", "IdResultType IdResult IdRef IdRef"},
-	{"Op", OpFUnordGreaterThan}:                                 {"OpFUnordGreaterThan", "IdResultType IdResult IdRef IdRef"},
-	{"Op", OpFUnordGreaterThanEqual}:                            {"OpFUnordGreaterThanEqual", "IdResultType IdResult IdRef IdRef"},
-	{"Op", OpFUnordLessThan}:                                    {"OpFUnordLessThan", "IdResultType IdResult IdRef IdRef"},
-	{"Op", OpFUnordLessThanEqual}:                               {"OpFUnordLessThanEqual", "IdResultType IdResult IdRef IdRef"},
-	{"Op", OpFUnordNotEqual}:                                    {"OpFUnordNotEqual", "IdResultType IdResult IdRef IdRef"},
-	{"Op", OpFunction}:                                          {"OpFunction", "IdResultType IdResult FunctionControl IdRef"},
-	{"Op", OpFunctionCall}:                                      {"OpFunctionCall", "IdResultType IdResult IdRef IdRef"},
-	{"Op", OpFunctionEnd}:                                       {"OpFunctionEnd", ""},
-	{"Op", OpFunctionParameter}:                                 {"OpFunctionParameter", "IdResultType IdResult"},
-	{"Op", OpGroupDecorate}:                                     {"OpGroupDecorate", "IdRef IdRef"},
-	{"Op", OpGroupMemberDecorate}:                               {"OpGroupMemberDecorate", "IdRef PairIdRefLiteralInteger"},
-	{"Op", OpGroupNonUniformAll}:                                {"OpGroupNonUniformAll", "IdResultType IdResult IdScope IdRef"},
-	{"Op", OpGroupNonUniformAllEqual}:                           {"OpGroupNonUniformAllEqual", "IdResultType IdResult IdScope IdRef"},
-	{"Op", OpGroupNonUniformAny}:                                {"OpGroupNonUniformAny", "IdResultType IdResult IdScope IdRef"},
-	{"Op", OpGroupNonUniformBallot}:                             {"OpGroupNonUniformBallot", "IdResultType IdResult IdScope IdRef"},
-	{"Op", OpGroupNonUniformBallotBitCount}:                     {"OpGroupNonUniformBallotBitCount", "IdResultType IdResult IdScope GroupOperation IdRef"},
-	{"Op", OpGroupNonUniformBallotBitExtract}:                   {"OpGroupNonUniformBallotBitExtract", "IdResultType IdResult IdScope IdRef IdRef"},
-	{"Op", OpGroupNonUniformBallotFindLSB}:                      {"OpGroupNonUniformBallotFindLSB", "IdResultType IdResult IdScope IdRef"},
-	{"Op", OpGroupNonUniformBallotFindMSB}:                      {"OpGroupNonUniformBallotFindMSB", "IdResultType IdResult IdScope IdRef"},
-	{"Op", OpGroupNonUniformBitwiseAnd}:                         {"OpGroupNonUniformBitwiseAnd", "IdResultType IdResult IdScope GroupOperation IdRef IdRef"},
-	{"Op", OpGroupNonUniformBitwiseOr}:                          {"OpGroupNonUniformBitwiseOr", "IdResultType IdResult IdScope GroupOperation IdRef IdRef"},
-	{"Op", OpGroupNonUniformBitwiseXor}:                         {"OpGroupNonUniformBitwiseXor", "IdResultType IdResult IdScope GroupOperation IdRef IdRef"},
-	{"Op", OpGroupNonUniformBroadcast}:                          {"OpGroupNonUniformBroadcast", "IdResultType IdResult IdScope IdRef IdRef"},
-	{"Op", OpGroupNonUniformBroadcastFirst}:                     {"OpGroupNonUniformBroadcastFirst", "IdResultType IdResult IdScope IdRef"},
-	{"Op", OpGroupNonUniformElect}:                              {"OpGroupNonUniformElect", "IdResultType IdResult IdScope"},
-	{"Op", OpGroupNonUniformFAdd}:                               {"OpGroupNonUniformFAdd", "IdResultType IdResult IdScope GroupOperation IdRef IdRef"},
-	{"Op", OpGroupNonUniformFMax}:                               {"OpGroupNonUniformFMax", "IdResultType IdResult IdScope GroupOperation IdRef IdRef"},
-	{"Op", OpGroupNonUniformFMin}:                               {"OpGroupNonUniformFMin", "IdResultType IdResult IdScope GroupOperation IdRef IdRef"},
-	{"Op", OpGroupNonUniformFMul}:                               {"OpGroupNonUniformFMul", "IdResultType IdResult IdScope GroupOperation IdRef IdRef"},
-	{"Op", OpGroupNonUniformIAdd}:                               {"OpGroupNonUniformIAdd", "IdResultType IdResult IdScope GroupOperation IdRef IdRef"},
-	{"Op", OpGroupNonUniformIMul}:                               {"OpGroupNonUniformIMul", "IdResultType IdResult IdScope GroupOperation IdRef IdRef"},
-	{"Op", OpGroupNonUniformInverseBallot}:                      {"OpGroupNonUniformInverseBallot", "IdResultType IdResult IdScope IdRef"},
-	{"Op", OpGroupNonUniformLogicalAnd}:                         {"OpGroupNonUniformLogicalAnd", "IdResultType IdResult IdScope GroupOperation IdRef IdRef"},
-	{"Op", OpGroupNonUniformLogicalOr}:                          {"OpGroupNonUniformLogicalOr", "IdResultType IdResult IdScope GroupOperation IdRef IdRef"},
-	{"Op", OpGroupNonUniformLogicalXor}:                         {"OpGroupNonUniformLogicalXor", "IdResultType IdResult IdScope GroupOperation IdRef IdRef"},
-	{"Op", OpGroupNonUniformQuadBroadcast}:                      {"OpGroupNonUniformQuadBroadcast", "IdResultType IdResult IdScope IdRef IdRef"},
-	{"Op", OpGroupNonUniformQuadSwap}:                           {"OpGroupNonUniformQuadSwap", "IdResultType IdResult IdScope IdRef IdRef"},
-	{"Op", OpGroupNonUniformSMax}:                               {"OpGroupNonUniformSMax", "IdResultType IdResult IdScope GroupOperation IdRef IdRef"},
-	{"Op", OpGroupNonUniformSMin}:                               {"OpGroupNonUniformSMin", "IdResultType IdResult IdScope GroupOperation IdRef IdRef"},
-	{"Op", OpGroupNonUniformShuffle}:                            {"OpGroupNonUniformShuffle", "IdResultType IdResult IdScope IdRef IdRef"},
-	{"Op", OpGroupNonUniformShuffleDown}:                        {"OpGroupNonUniformShuffleDown", "IdResultType IdResult IdScope IdRef IdRef"},
-	{"Op", OpGroupNonUniformShuffleUp}:                          {"OpGroupNonUniformShuffleUp", "IdResultType IdResult IdScope IdRef IdRef"},
-	{"Op", OpGroupNonUniformShuffleXor}:                         {"OpGroupNonUniformShuffleXor", "IdResultType IdResult IdScope IdRef IdRef"},
-	{"Op", OpGroupNonUniformUMax}:                               {"OpGroupNonUniformUMax", "IdResultType IdResult IdScope GroupOperation IdRef IdRef"},
-	{"Op", OpGroupNonUniformUMin}:                               {"OpGroupNonUniformUMin", "IdResultType IdResult IdScope GroupOperation IdRef IdRef"},
-	{"Op", OpIAdd}:                                              {"OpIAdd", "IdResultType IdResult IdRef IdRef"},
-	{"Op", OpIAddCarry}:                                         {"OpIAddCarry", "IdResultType IdResult IdRef IdRef"},
-	{"Op", OpIEqual}:                                            {"OpIEqual", "IdResultType IdResult IdRef IdRef"},
-	{"Op", OpIMul}:                                              {"OpIMul", "IdResultType IdResult IdRef IdRef"},
-	{"Op", OpINotEqual}:                                         {"OpINotEqual", "IdResultType IdResult IdRef IdRef"},
-	{"Op", OpISub}:                                              {"OpISub", "IdResultType IdResult IdRef IdRef"},
-	{"Op", OpISubBorrow}:                                        {"OpISubBorrow", "IdResultType IdResult IdRef IdRef"},
-	{"Op", OpInBoundsAccessChain}:                               {"OpInBoundsAccessChain", "IdResultType IdResult IdRef IdRef"},
-	{"Op", OpIsInf}:                                             {"OpIsInf", "IdResultType IdResult IdRef"},
-	{"Op", OpIsNan}:                                             {"OpIsNan", "IdResultType IdResult IdRef"},
-	{"Op", OpLabel}:                                             {"OpLabel", "IdResult"},
-	{"Op", OpLine}:                                              {"OpLine", "IdRef LiteralInteger LiteralInteger"},
-	{"Op", OpLoad}:                                              {"OpLoad", "IdResultType IdResult IdRef MemoryAccess"},
-	{"Op", OpLogicalAnd}:                                        {"OpLogicalAnd", "IdResultType IdResult IdRef IdRef"},
-	{"Op", OpLogicalEqual}:                                      {"OpLogicalEqual", "IdResultType IdResult IdRef IdRef"},
-	{"Op", OpLogicalNot}:                                        {"OpLogicalNot", "IdResultType IdResult IdRef"},
-	{"Op", OpLogicalNotEqual}:                                   {"OpLogicalNotEqual", "IdResultType IdResult IdRef IdRef"},
-	{"Op", OpLogicalOr}:                                         {"OpLogicalOr", "IdResultType IdResult IdRef IdRef"},
-	{"Op", OpLoopMerge}:                                         {"OpLoopMerge", "IdRef IdRef LoopControl"},
-	{"Op", OpMatrixTimesMatrix}:                                 {"OpMatrixTimesMatrix", "IdResultType IdResult IdRef IdRef"},
-	{"Op", OpMatrixTimesScalar}:                                 {"OpMatrixTimesScalar", "IdResultType IdResult IdRef IdRef"},
-	{"Op", OpMatrixTimesVector}:                                 {"OpMatrixTimesVector", "IdResultType IdResult IdRef IdRef"},
-	{"Op", OpMemberDecorate}:                                    {"OpMemberDecorate", "IdRef LiteralInteger Decoration"},
-	{"Op", OpMemberDecorateString}:                              {"OpMemberDecorateString", "IdRef LiteralInteger Decoration"},
-	{"Op", OpMemberName}:                                        {"OpMemberName", "IdRef LiteralInteger LiteralString"},
-	{"Op", OpMemoryBarrier}:                                     {"OpMemoryBarrier", "IdScope IdMemorySemantics"},
-	{"Op", OpMemoryModel}:                                       {"OpMemoryModel", "AddressingModel MemoryModel"},
-	{"Op", OpModuleProcessed}:                                   {"OpModuleProcessed", "LiteralString"},
-	{"Op", OpName}:                                              {"OpName", "IdRef LiteralString"},
-	{"Op", OpNoLine}:                                            {"OpNoLine", ""},
-	{"Op", OpNop}:                                               {"OpNop", ""},
-	{"Op", OpNot}:                                               {"OpNot", "IdResultType IdResult IdRef"},
-	{"Op", OpOuterProduct}:                                      {"OpOuterProduct", "IdResultType IdResult IdRef IdRef"},
-	{"Op", OpPhi}:                                               {"OpPhi", "IdResultType IdResult PairIdRefIdRef"},
-	{"Op", OpPtrAccessChain}:                                    {"OpPtrAccessChain", "IdResultType IdResult IdRef IdRef IdRef"},
-	{"Op", OpPtrDiff}:                                           {"OpPtrDiff", "IdResultType IdResult IdRef IdRef"},
-	{"Op", OpPtrEqual}:                                          {"OpPtrEqual", "IdResultType IdResult IdRef IdRef"},
-	{"Op", OpPtrNotEqual}:                                       {"OpPtrNotEqual", "IdResultType IdResult IdRef IdRef"},
-	{"Op", OpQuantizeToF16}:                                     {"OpQuantizeToF16", "IdResultType IdResult IdRef"},
-	{"Op", OpReturn}:                                            {"OpReturn", ""},
-	{"Op", OpReturnValue}:                                       {"OpReturnValue", "IdRef"},
-	{"Op", OpSConvert}:                                          {"OpSConvert", "IdResultType IdResult IdRef"},
-	{"Op", OpSDiv}:                                              {"OpSDiv", "IdResultType IdResult IdRef IdRef"},
-	{"Op", OpSDot}:                                              {"OpSDot", "IdResultType IdResult IdRef IdRef PackedVectorFormat"},
-	{"Op", OpSDotAccSat}:                                        {"OpSDotAccSat", "IdResultType IdResult IdRef IdRef IdRef PackedVectorFormat"},
-	{"Op", OpSGreaterThan}:                                      {"OpSGreaterThan", "IdResultType IdResult IdRef IdRef"},
-	{"Op", OpSGreaterThanEqual}:                                 {"OpSGreaterThanEqual", "IdResultType IdResult IdRef IdRef"},
-	{"Op", OpSLessThan}:                                         {"OpSLessThan", "IdResultType IdResult IdRef IdRef"},
-	{"Op", OpSLessThanEqual}:                                    {"OpSLessThanEqual", "IdResultType IdResult IdRef IdRef"},
-	{"Op", OpSMod}:                                              {"OpSMod", "IdResultType IdResult IdRef IdRef"},
-	{"Op", OpSMulExtended}:                                      {"OpSMulExtended", "IdResultType IdResult IdRef IdRef"},
-	{"Op", OpSNegate}:                                           {"OpSNegate", "IdResultType IdResult IdRef"},
-	{"Op", OpSRem}:                                              {"OpSRem", "IdResultType IdResult IdRef IdRef"},
-	{"Op", OpSUDot}:                                             {"OpSUDot", "IdResultType IdResult IdRef IdRef PackedVectorFormat"},
-	{"Op", OpSUDotAccSat}:                                       {"OpSUDotAccSat", "IdResultType IdResult IdRef IdRef IdRef PackedVectorFormat"},
-	{"Op", OpSelect}:                                            {"OpSelect", "IdResultType IdResult IdRef IdRef IdRef"},
-	{"Op", OpSelectionMerge}:                                    {"OpSelectionMerge", "IdRef SelectionControl"},
-	{"Op", OpShiftLeftLogical}:                                  {"OpShiftLeftLogical", "IdResultType IdResult IdRef IdRef"},
-	{"Op", OpShiftRightArithmetic}:                              {"OpShiftRightArithmetic", "IdResultType IdResult IdRef IdRef"},
-	{"Op", OpShiftRightLogical}:                                 {"OpShiftRightLogical", "IdResultType IdResult IdRef IdRef"},
-	{"Op", OpSource}:                                            {"OpSource", "SourceLanguage LiteralInteger IdRef LiteralString"},
-	{"Op", OpSourceContinued}:                                   {"OpSourceContinued", "LiteralString"},
-	{"Op", OpSourceExtension}:                                   {"OpSourceExtension", "LiteralString"},
-	{"Op", OpSpecConstant}:                                      {"OpSpecConstant", "IdResultType IdResult LiteralContextDependentNumber"},
-	{"Op", OpSpecConstantComposite}:                             {"OpSpecConstantComposite", "IdResultType IdResult IdRef"},
-	{"Op", OpSpecConstantFalse}:                                 {"OpSpecConstantFalse", "IdResultType IdResult"},
-	{"Op", OpSpecConstantOp}:                                    {"OpSpecConstantOp", "IdResultType IdResult LiteralSpecConstantOpInteger"},
-	{"Op", OpSpecConstantTrue}:                                  {"OpSpecConstantTrue", "IdResultType IdResult"},
-	{"Op", OpStore}:                                             {"OpStore", "IdRef IdRef MemoryAccess"},
-	{"Op", OpString}:                                            {"OpString", "IdResult LiteralString"},
-	{"Op", OpSwitch}:                                            {"OpSwitch", "IdRef IdRef PairLiteralIntegerIdRef"},
-	{"Op", OpTranspose}:                                         {"OpTranspose", "IdResultType IdResult IdRef"},
-	{"Op", OpTypeArray}:                                         {"OpTypeArray", "IdResult IdRef IdRef"},
-	{"Op", OpTypeBool}:                                          {"OpTypeBool", "IdResult"},
-	{"Op", OpTypeFloat}:                                         {"OpTypeFloat", "IdResult LiteralInteger"},
-	{"Op", OpTypeForwardPointer}:                                {"OpTypeForwardPointer", "IdRef StorageClass"},
-	{"Op", OpTypeFunction}:                                      {"OpTypeFunction", "IdResult IdRef IdRef"},
-	{"Op", OpTypeInt}:                                           {"OpTypeInt", "IdResult LiteralInteger LiteralInteger"},
-	{"Op", OpTypeMatrix}:                                        {"OpTypeMatrix", "IdResult IdRef LiteralInteger"},
-	{"Op", OpTypePointer}:                                       {"OpTypePointer", "IdResult StorageClass IdRef"},
-	{"Op", OpTypeRuntimeArray}:                                  {"OpTypeRuntimeArray", "IdResult IdRef"},
-	{"Op", OpTypeStruct}:                                        {"OpTypeStruct", "IdResult IdRef"},
-	{"Op", OpTypeVector}:                                        {"OpTypeVector", "IdResult IdRef LiteralInteger"},
-	{"Op", OpTypeVoid}:                                          {"OpTypeVoid", "IdResult"},
-	{"Op", OpUConvert}:                                          {"OpUConvert", "IdResultType IdResult IdRef"},
-	{"Op", OpUDiv}:                                              {"OpUDiv", "IdResultType IdResult IdRef IdRef"},
-	{"Op", OpUDot}:                                              {"OpUDot", "IdResultType IdResult IdRef IdRef PackedVectorFormat"},
-	{"Op", OpUDotAccSat}:                                        {"OpUDotAccSat", "IdResultType IdResult IdRef IdRef IdRef PackedVectorFormat"},
-	{"Op", OpUGreaterThan}:                                      {"OpUGreaterThan", "IdResultType IdResult IdRef IdRef"},
-	{"Op", OpUGreaterThanEqual}:                                 {"OpUGreaterThanEqual", "IdResultType IdResult IdRef IdRef"},
-	{"Op", OpULessThan}:                                         {"OpULessThan", "IdResultType IdResult IdRef IdRef"},
-	{"Op", OpULessThanEqual}:                                    {"OpULessThanEqual", "IdResultType IdResult IdRef IdRef"},
-	{"Op", OpUMod}:                                              {"OpUMod", "IdResultType IdResult IdRef IdRef"},
-	{"Op", OpUMulExtended}:                                      {"OpUMulExtended", "IdResultType IdResult IdRef IdRef"},
-	{"Op", OpUndef}:                                             {"OpUndef", "IdResultType IdResult"},
-	{"Op", OpUnreachable}:                                       {"OpUnreachable", ""},
-	{"Op", OpVariable}:                                          {"OpVariable", "IdResultType IdResult StorageClass IdRef"},
-	{"Op", OpVectorExtractDynamic}:                              {"OpVectorExtractDynamic", "IdResultType IdResult IdRef IdRef"},
-	{"Op", OpVectorInsertDynamic}:                               {"OpVectorInsertDynamic", "IdResultType IdResult IdRef IdRef IdRef"},
-	{"Op", OpVectorShuffle}:                                     {"OpVectorShuffle", "IdResultType IdResult IdRef IdRef LiteralInteger"},
-	{"Op", OpVectorTimesMatrix}:                                 {"OpVectorTimesMatrix", "IdResultType IdResult IdRef IdRef"},
-	{"Op", OpVectorTimesScalar}:                                 {"OpVectorTimesScalar", "IdResultType IdResult IdRef IdRef"},
-	{"Scope", ScopeDevice}:                                      {"Device", ""},
-	{"Scope", ScopeQueueFamily}:                                 {"QueueFamily", ""},
-	{"Scope", ScopeSubgroup}:                                    {"Subgroup", ""},
-	{"Scope", ScopeWorkgroup}:                                   {"Workgroup", ""},
-	{"StorageClass", StorageClassFunction}:                      {"Function", ""},
-	{"StorageClass", StorageClassInput}:                         {"Input", ""},
-	{"StorageClass", StorageClassPhysicalStorageBuffer}:         {"PhysicalStorageBuffer", ""},
-	{"StorageClass", StorageClassPrivate}:                       {"Private", ""},
-	{"StorageClass", StorageClassPushConstant}:                  {"PushConstant", ""},
-	{"StorageClass", StorageClassStorageBuffer}:                 {"StorageBuffer", ""},
-	{"StorageClass", StorageClassUniform}:                       {"Uniform", ""},
-	{"StorageClass", StorageClassWorkgroup}:                     {"Workgroup", ""},
+	{"AddressingModel", AddressingModelPhysicalStorageBuffer64}:                             {"PhysicalStorageBuffer64", ""},
+	{"BuiltIn", BuiltInGlobalInvocationId}:                                                  {"GlobalInvocationId", ""},
+	{"BuiltIn", BuiltInLocalInvocationId}:                                                   {"LocalInvocationId", ""},
+	{"BuiltIn", BuiltInLocalInvocationIndex}:                                                {"LocalInvocationIndex", ""},
+	{"BuiltIn", BuiltInNumSubgroups}:                                                        {"NumSubgroups", ""},
+	{"BuiltIn", BuiltInNumWorkgroups}:                                                       {"NumWorkgroups", ""},
+	{"BuiltIn", BuiltInSubgroupEqMask}:                                                      {"SubgroupEqMask", ""},
+	{"BuiltIn", BuiltInSubgroupGeMask}:                                                      {"SubgroupGeMask", ""},
+	{"BuiltIn", BuiltInSubgroupGtMask}:                                                      {"SubgroupGtMask", ""},
+	{"BuiltIn", BuiltInSubgroupId}:                                                          {"SubgroupId", ""},
+	{"BuiltIn", BuiltInSubgroupLeMask}:                                                      {"SubgroupLeMask", ""},
+	{"BuiltIn", BuiltInSubgroupLocalInvocationId}:                                           {"SubgroupLocalInvocationId", ""},
+	{"BuiltIn", BuiltInSubgroupLtMask}:                                                      {"SubgroupLtMask", ""},
+	{"BuiltIn", BuiltInSubgroupSize}:                                                        {"SubgroupSize", ""},
+	{"BuiltIn", BuiltInWorkgroupId}:                                                         {"WorkgroupId", ""},
+	{"BuiltIn", BuiltInWorkgroupSize}:                                                       {"WorkgroupSize", ""},
+	{"Capability", CapabilityAtomicFloat32AddEXT}:                                           {"AtomicFloat32AddEXT", ""},
+	{"Capability", CapabilityBFloat16CooperativeMatrixKHR}:                                  {"BFloat16CooperativeMatrixKHR", ""},
+	{"Capability", CapabilityBFloat16TypeKHR}:                                               {"BFloat16TypeKHR", ""},
+	{"Capability", CapabilityCooperativeMatrixKHR}:                                          {"CooperativeMatrixKHR", ""},
+	{"Capability", CapabilityDenormPreserve}:                                                {"DenormPreserve", ""},
+	{"Capability", CapabilityDotProduct}:                                                    {"DotProduct", ""},
+	{"Capability", CapabilityDotProductInput4x8BitPacked}:                                   {"DotProductInput4x8BitPacked", ""},
+	{"Capability", CapabilityFloat16}:                                                       {"Float16", ""},
+	{"Capability", CapabilityFloat64}:                                                       {"Float64", ""},
+	{"Capability", CapabilityGroupNonUniformBallot}:                                         {"GroupNonUniformBallot", ""},
+	{"Capability", CapabilityGroupNonUniformShuffle}:                                        {"GroupNonUniformShuffle", ""},
+	{"Capability", CapabilityInt16}:                                                         {"Int16", ""},
+	{"Capability", CapabilityInt64}:                                                         {"Int64", ""},
+	{"Capability", CapabilityInt64Atomics}:                                                  {"Int64Atomics", ""},
+	{"Capability", CapabilityInt8}:                                                          {"Int8", ""},
+	{"Capability", CapabilityKernel}:                                                        {"Kernel", ""},
+	{"Capability", CapabilityPhysicalStorageBufferAddresses}:                                {"PhysicalStorageBufferAddresses", ""},
+	{"Capability", CapabilityRoundingModeRTE}:                                               {"RoundingModeRTE", ""},
+	{"Capability", CapabilityShader}:                                                        {"Shader", ""},
+	{"Capability", CapabilitySignedZeroInfNanPreserve}:                                      {"SignedZeroInfNanPreserve", ""},
+	{"Capability", CapabilityStorageBuffer16BitAccess}:                                      {"StorageBuffer16BitAccess", ""},
+	{"Capability", CapabilityStorageBuffer8BitAccess}:                                       {"StorageBuffer8BitAccess", ""},
+	{"Capability", CapabilityVulkanMemoryModel}:                                             {"VulkanMemoryModel", ""},
+	{"Capability", CapabilityVulkanMemoryModelDeviceScope}:                                  {"VulkanMemoryModelDeviceScope", ""},
+	{"CooperativeMatrixOperands", CooperativeMatrixOperandsMatrixASignedComponentsKHR}:      {"MatrixASignedComponentsKHR", ""},
+	{"CooperativeMatrixOperands", CooperativeMatrixOperandsMatrixBSignedComponentsKHR}:      {"MatrixBSignedComponentsKHR", ""},
+	{"CooperativeMatrixOperands", CooperativeMatrixOperandsMatrixCSignedComponentsKHR}:      {"MatrixCSignedComponentsKHR", ""},
+	{"CooperativeMatrixOperands", CooperativeMatrixOperandsMatrixResultSignedComponentsKHR}: {"MatrixResultSignedComponentsKHR", ""},
+	{"Decoration", DecorationAliased}:                                                       {"Aliased", ""},
+	{"Decoration", DecorationAliasedPointer}:                                                {"AliasedPointer", ""},
+	{"Decoration", DecorationAlignment}:                                                     {"Alignment", ""},
+	{"Decoration", DecorationArrayStride}:                                                   {"ArrayStride", ""},
+	{"Decoration", DecorationBinding}:                                                       {"Binding", ""},
+	{"Decoration", DecorationBlock}:                                                         {"Block", ""},
+	{"Decoration", DecorationBufferBlock}:                                                   {"BufferBlock", ""},
+	{"Decoration", DecorationBuiltIn}:                                                       {"BuiltIn", ""},
+	{"Decoration", DecorationCoherent}:                                                      {"Coherent", ""},
+	{"Decoration", DecorationColMajor}:                                                      {"ColMajor", ""},
+	{"Decoration", DecorationCounterBuffer}:                                                 {"CounterBuffer", ""},
+	{"Decoration", DecorationDescriptorSet}:                                                 {"DescriptorSet", ""},
+	{"Decoration", DecorationFPFastMathMode}:                                                {"FPFastMathMode", ""},
+	{"Decoration", DecorationFPRoundingMode}:                                                {"FPRoundingMode", ""},
+	{"Decoration", DecorationGLSLPacked}:                                                    {"GLSLPacked", ""},
+	{"Decoration", DecorationGLSLShared}:                                                    {"GLSLShared", ""},
+	{"Decoration", DecorationMatrixStride}:                                                  {"MatrixStride", ""},
+	{"Decoration", DecorationNoContraction}:                                                 {"NoContraction", ""},
+	{"Decoration", DecorationNoSignedWrap}:                                                  {"NoSignedWrap", ""},
+	{"Decoration", DecorationNoUnsignedWrap}:                                                {"NoUnsignedWrap", ""},
+	{"Decoration", DecorationNonReadable}:                                                   {"NonReadable", ""},
+	{"Decoration", DecorationNonUniform}:                                                    {"NonUniform", ""},
+	{"Decoration", DecorationNonWritable}:                                                   {"NonWritable", ""},
+	{"Decoration", DecorationOffset}:                                                        {"Offset", ""},
+	{"Decoration", DecorationRelaxedPrecision}:                                              {"RelaxedPrecision", ""},
+	{"Decoration", DecorationRestrict}:                                                      {"Restrict", ""},
+	{"Decoration", DecorationRestrictPointer}:                                               {"RestrictPointer", ""},
+	{"Decoration", DecorationRowMajor}:                                                      {"RowMajor", ""},
+	{"Decoration", DecorationSpecId}:                                                        {"SpecId", ""},
+	{"Decoration", DecorationUniform}:                                                       {"Uniform", ""},
+	{"Decoration", DecorationUniformId}:                                                     {"UniformId", ""},
+	{"Decoration", DecorationUserSemantic}:                                                  {"UserSemantic", ""},
+	{"Decoration", DecorationUserTypeGOOGLE}:                                                {"UserTypeGOOGLE", ""},
+	{"Decoration", DecorationVolatile}:                                                      {"Volatile", ""},
+	{"ExecutionMode", ExecutionModeDenormFlushToZero}:                                       {"DenormFlushToZero", ""},
+	{"ExecutionMode", ExecutionModeDenormPreserve}:                                          {"DenormPreserve", ""},
+	{"ExecutionMode", ExecutionModeLocalSize}:                                               {"LocalSize", ""},
+	{"ExecutionMode", ExecutionModeLocalSizeId}:                                             {"LocalSizeId", ""},
+	{"ExecutionMode", ExecutionModeRoundingModeRTE}:                                         {"RoundingModeRTE", ""},
+	{"ExecutionMode", ExecutionModeRoundingModeRTZ}:                                         {"RoundingModeRTZ", ""},
+	{"ExecutionMode", ExecutionModeSignedZeroInfNanPreserve}:                                {"SignedZeroInfNanPreserve", ""},
+	{"ExecutionModel", ExecutionModelGLCompute}:                                             {"GLCompute", ""},
+	{"FPEncoding", FPEncodingBFloat16KHR}:                                                   {"BFloat16KHR", ""},
+	{"FPRoundingMode", FPRoundingModeRTZ}:                                                   {"RTZ", ""},
+	{"GLSL", GLSLAcos}:                                                                      {"Acos", "IdRef"},
+	{"GLSL", GLSLAcosh}:                                                                     {"Acosh", "IdRef"},
+	{"GLSL", GLSLAsin}:                                                                      {"Asin", "IdRef"},
+	{"GLSL", GLSLAsinh}:                                                                     {"Asinh", "IdRef"},
+	{"GLSL", GLSLAtan}:                                                                      {"Atan", "IdRef"},
+	{"GLSL", GLSLAtan2}:                                                                     {"Atan2", "IdRef IdRef"},
+	{"GLSL", GLSLAtanh}:                                                                     {"Atanh", "IdRef"},
+	{"GLSL", GLSLCeil}:                                                                      {"Ceil", "IdRef"},
+	{"GLSL", GLSLCos}:                                                                       {"Cos", "IdRef"},
+	{"GLSL", GLSLCosh}:                                                                      {"Cosh", "IdRef"},
+	{"GLSL", GLSLCross}:                                                                     {"Cross", "IdRef IdRef"},
+	{"GLSL", GLSLDegrees}:                                                                   {"Degrees", "IdRef"},
+	{"GLSL", GLSLDeterminant}:                                                               {"Determinant", "IdRef"},
+	{"GLSL", GLSLDistance}:                                                                  {"Distance", "IdRef IdRef"},
+	{"GLSL", GLSLExp}:                                                                       {"Exp", "IdRef"},
+	{"GLSL", GLSLExp2}:                                                                      {"Exp2", "IdRef"},
+	{"GLSL", GLSLFAbs}:                                                                      {"FAbs", "IdRef"},
+	{"GLSL", GLSLFClamp}:                                                                    {"FClamp", "IdRef IdRef IdRef"},
+	{"GLSL", GLSLFMax}:                                                                      {"FMax", "IdRef IdRef"},
+	{"GLSL", GLSLFMin}:                                                                      {"FMin", "IdRef IdRef"},
+	{"GLSL", GLSLFMix}:                                                                      {"FMix", "IdRef IdRef IdRef"},
+	{"GLSL", GLSLFSign}:                                                                     {"FSign", "IdRef"},
+	{"GLSL", GLSLFaceForward}:                                                               {"FaceForward", "IdRef IdRef IdRef"},
+	{"GLSL", GLSLFindILsb}:                                                                  {"FindILsb", "IdRef"},
+	{"GLSL", GLSLFindSMsb}:                                                                  {"FindSMsb", "IdRef"},
+	{"GLSL", GLSLFindUMsb}:                                                                  {"FindUMsb", "IdRef"},
+	{"GLSL", GLSLFloor}:                                                                     {"Floor", "IdRef"},
+	{"GLSL", GLSLFma}:                                                                       {"Fma", "IdRef IdRef IdRef"},
+	{"GLSL", GLSLFract}:                                                                     {"Fract", "IdRef"},
+	{"GLSL", GLSLFrexp}:                                                                     {"Frexp", "IdRef IdRef"},
+	{"GLSL", GLSLFrexpStruct}:                                                               {"FrexpStruct", "IdRef"},
+	{"GLSL", GLSLInverseSqrt}:                                                               {"InverseSqrt", "IdRef"},
+	{"GLSL", GLSLLdexp}:                                                                     {"Ldexp", "IdRef IdRef"},
+	{"GLSL", GLSLLength}:                                                                    {"Length", "IdRef"},
+	{"GLSL", GLSLLog}:                                                                       {"Log", "IdRef"},
+	{"GLSL", GLSLLog2}:                                                                      {"Log2", "IdRef"},
+	{"GLSL", GLSLMatrixInverse}:                                                             {"MatrixInverse", "IdRef"},
+	{"GLSL", GLSLModf}:                                                                      {"Modf", "IdRef IdRef"},
+	{"GLSL", GLSLModfStruct}:                                                                {"ModfStruct", "IdRef"},
+	{"GLSL", GLSLNClamp}:                                                                    {"NClamp", "IdRef IdRef IdRef"},
+	{"GLSL", GLSLNMax}:                                                                      {"NMax", "IdRef IdRef"},
+	{"GLSL", GLSLNMin}:                                                                      {"NMin", "IdRef IdRef"},
+	{"GLSL", GLSLNormalize}:                                                                 {"Normalize", "IdRef"},
+	{"GLSL", GLSLPackDouble2x32}:                                                            {"PackDouble2x32", "IdRef"},
+	{"GLSL", GLSLPackHalf2x16}:                                                              {"PackHalf2x16", "IdRef"},
+	{"GLSL", GLSLPackSnorm2x16}:                                                             {"PackSnorm2x16", "IdRef"},
+	{"GLSL", GLSLPackSnorm4x8}:                                                              {"PackSnorm4x8", "IdRef"},
+	{"GLSL", GLSLPackUnorm2x16}:                                                             {"PackUnorm2x16", "IdRef"},
+	{"GLSL", GLSLPackUnorm4x8}:                                                              {"PackUnorm4x8", "IdRef"},
+	{"GLSL", GLSLPow}:                                                                       {"Pow", "IdRef IdRef"},
+	{"GLSL", GLSLRadians}:                                                                   {"Radians", "IdRef"},
+	{"GLSL", GLSLReflect}:                                                                   {"Reflect", "IdRef IdRef"},
+	{"GLSL", GLSLRefract}:                                                                   {"Refract", "IdRef IdRef IdRef"},
+	{"GLSL", GLSLRound}:                                                                     {"Round", "IdRef"},
+	{"GLSL", GLSLRoundEven}:                                                                 {"RoundEven", "IdRef"},
+	{"GLSL", GLSLSAbs}:                                                                      {"SAbs", "IdRef"},
+	{"GLSL", GLSLSClamp}:                                                                    {"SClamp", "IdRef IdRef IdRef"},
+	{"GLSL", GLSLSMax}:                                                                      {"SMax", "IdRef IdRef"},
+	{"GLSL", GLSLSMin}:                                                                      {"SMin", "IdRef IdRef"},
+	{"GLSL", GLSLSSign}:                                                                     {"SSign", "IdRef"},
+	{"GLSL", GLSLSin}:                                                                       {"Sin", "IdRef"},
+	{"GLSL", GLSLSinh}:                                                                      {"Sinh", "IdRef"},
+	{"GLSL", GLSLSmoothStep}:                                                                {"SmoothStep", "IdRef IdRef IdRef"},
+	{"GLSL", GLSLSqrt}:                                                                      {"Sqrt", "IdRef"},
+	{"GLSL", GLSLStep}:                                                                      {"Step", "IdRef IdRef"},
+	{"GLSL", GLSLTan}:                                                                       {"Tan", "IdRef"},
+	{"GLSL", GLSLTanh}:                                                                      {"Tanh", "IdRef"},
+	{"GLSL", GLSLTrunc}:                                                                     {"Trunc", "IdRef"},
+	{"GLSL", GLSLUClamp}:                                                                    {"UClamp", "IdRef IdRef IdRef"},
+	{"GLSL", GLSLUMax}:                                                                      {"UMax", "IdRef IdRef"},
+	{"GLSL", GLSLUMin}:                                                                      {"UMin", "IdRef IdRef"},
+	{"GLSL", GLSLUnpackDouble2x32}:                                                          {"UnpackDouble2x32", "IdRef"},
+	{"GLSL", GLSLUnpackHalf2x16}:                                                            {"UnpackHalf2x16", "IdRef"},
+	{"GLSL", GLSLUnpackSnorm2x16}:                                                           {"UnpackSnorm2x16", "IdRef"},
+	{"GLSL", GLSLUnpackSnorm4x8}:                                                            {"UnpackSnorm4x8", "IdRef"},
+	{"GLSL", GLSLUnpackUnorm2x16}:                                                           {"UnpackUnorm2x16", "IdRef"},
+	{"GLSL", GLSLUnpackUnorm4x8}:                                                            {"UnpackUnorm4x8", "IdRef"},
+	{"GroupOperation", GroupOperationClusteredReduce}:                                       {"ClusteredReduce", ""},
+	{"MemoryAccess", MemoryAccessAligned}:                                                   {"Aligned", ""},
+	{"MemoryAccess", MemoryAccessNonPrivatePointer}:                                         {"NonPrivatePointer", ""},
+	{"MemoryAccess", MemoryAccessVolatile}:                                                  {"Volatile", ""},
+	{"MemoryModel", MemoryModelGLSL450}:                                                     {"GLSL450", ""},
+	{"MemoryModel", MemoryModelVulkan}:                                                      {"Vulkan", ""},
+	{"MemorySemantics", MemorySemanticsAcquireRelease}:                                      {"AcquireRelease", ""},
+	{"MemorySemantics", MemorySemanticsMakeAvailable}:                                       {"MakeAvailable", ""},
+	{"MemorySemantics", MemorySemanticsMakeVisible}:                                         {"MakeVisible", ""},
+	{"MemorySemantics", MemorySemanticsUniformMemory}:                                       {"UniformMemory", ""},
+	{"MemorySemantics", MemorySemanticsWorkgroupMemory}:                                     {"WorkgroupMemory", ""},
+	{"Op", OpAccessChain}:                                                                   {"OpAccessChain", "IdResultType IdResult IdRef IdRef"},
+	{"Op", OpAll}:                                                                           {"OpAll", "IdResultType IdResult IdRef"},
+	{"Op", OpAny}:                                                                           {"OpAny", "IdResultType IdResult IdRef"},
+	{"Op", OpArrayLength}:                                                                   {"OpArrayLength", "IdResultType IdResult IdRef LiteralInteger"},
+	{"Op", OpAtomicAnd}:                                                                     {"OpAtomicAnd", "IdResultType IdResult IdRef IdScope IdMemorySemantics IdRef"},
+	{"Op", OpAtomicCompareExchange}:                                                         {"OpAtomicCompareExchange", "IdResultType IdResult IdRef IdScope IdMemorySemantics IdMemorySemantics IdRef IdRef"},
+	{"Op", OpAtomicExchange}:                                                                {"OpAtomicExchange", "IdResultType IdResult IdRef IdScope IdMemorySemantics IdRef"},
+	{"Op", OpAtomicFAddEXT}:                                                                 {"OpAtomicFAddEXT", "IdResultType IdResult IdRef IdScope IdMemorySemantics IdRef"},
+	{"Op", OpAtomicIAdd}:                                                                    {"OpAtomicIAdd", "IdResultType IdResult IdRef IdScope IdMemorySemantics IdRef"},
+	{"Op", OpAtomicIDecrement}:                                                              {"OpAtomicIDecrement", "IdResultType IdResult IdRef IdScope IdMemorySemantics"},
+	{"Op", OpAtomicIIncrement}:                                                              {"OpAtomicIIncrement", "IdResultType IdResult IdRef IdScope IdMemorySemantics"},
+	{"Op", OpAtomicISub}:                                                                    {"OpAtomicISub", "IdResultType IdResult IdRef IdScope IdMemorySemantics IdRef"},
+	{"Op", OpAtomicLoad}:                                                                    {"OpAtomicLoad", "IdResultType IdResult IdRef IdScope IdMemorySemantics"},
+	{"Op", OpAtomicOr}:                                                                      {"OpAtomicOr", "IdResultType IdResult IdRef IdScope IdMemorySemantics IdRef"},
+	{"Op", OpAtomicSMax}:                                                                    {"OpAtomicSMax", "IdResultType IdResult IdRef IdScope IdMemorySemantics IdRef"},
+	{"Op", OpAtomicSMin}:                                                                    {"OpAtomicSMin", "IdResultType IdResult IdRef IdScope IdMemorySemantics IdRef"},
+	{"Op", OpAtomicStore}:                                                                   {"OpAtomicStore", "IdRef IdScope IdMemorySemantics IdRef"},
+	{"Op", OpAtomicUMax}:                                                                    {"OpAtomicUMax", "IdResultType IdResult IdRef IdScope IdMemorySemantics IdRef"},
+	{"Op", OpAtomicUMin}:                                                                    {"OpAtomicUMin", "IdResultType IdResult IdRef IdScope IdMemorySemantics IdRef"},
+	{"Op", OpAtomicXor}:                                                                     {"OpAtomicXor", "IdResultType IdResult IdRef IdScope IdMemorySemantics IdRef"},
+	{"Op", OpBitCount}:                                                                      {"OpBitCount", "IdResultType IdResult IdRef"},
+	{"Op", OpBitFieldInsert}:                                                                {"OpBitFieldInsert", "IdResultType IdResult IdRef IdRef IdRef IdRef"},
+	{"Op", OpBitFieldSExtract}:                                                              {"OpBitFieldSExtract", "IdResultType IdResult IdRef IdRef IdRef"},
+	{"Op", OpBitFieldUExtract}:                                                              {"OpBitFieldUExtract", "IdResultType IdResult IdRef IdRef IdRef"},
+	{"Op", OpBitReverse}:                                                                    {"OpBitReverse", "IdResultType IdResult IdRef"},
+	{"Op", OpBitcast}:                                                                       {"OpBitcast", "IdResultType IdResult IdRef"},
+	{"Op", OpBitwiseAnd}:                                                                    {"OpBitwiseAnd", "IdResultType IdResult IdRef IdRef"},
+	{"Op", OpBitwiseOr}:                                                                     {"OpBitwiseOr", "IdResultType IdResult IdRef IdRef"},
+	{"Op", OpBitwiseXor}:                                                                    {"OpBitwiseXor", "IdResultType IdResult IdRef IdRef"},
+	{"Op", OpBranch}:                                                                        {"OpBranch", "IdRef"},
+	{"Op", OpBranchConditional}:                                                             {"OpBranchConditional", "IdRef IdRef IdRef LiteralInteger"},
+	{"Op", OpCapability}:                                                                    {"OpCapability", "Capability"},
+	{"Op", OpCompositeConstruct}:                                                            {"OpCompositeConstruct", "IdResultType IdResult IdRef"},
+	{"Op", OpCompositeExtract}:                                                              {"OpCompositeExtract", "IdResultType IdResult IdRef LiteralInteger"},
+	{"Op", OpCompositeInsert}:                                                               {"OpCompositeInsert", "IdResultType IdResult IdRef IdRef LiteralInteger"},
+	{"Op", OpConstant}:                                                                      {"OpConstant", "IdResultType IdResult LiteralContextDependentNumber"},
+	{"Op", OpConstantComposite}:                                                             {"OpConstantComposite", "IdResultType IdResult IdRef"},
+	{"Op", OpConstantFalse}:                                                                 {"OpConstantFalse", "IdResultType IdResult"},
+	{"Op", OpConstantNull}:                                                                  {"OpConstantNull", "IdResultType IdResult"},
+	{"Op", OpConstantTrue}:                                                                  {"OpConstantTrue", "IdResultType IdResult"},
+	{"Op", OpControlBarrier}:                                                                {"OpControlBarrier", "IdScope IdScope IdMemorySemantics"},
+	{"Op", OpConvertFToS}:                                                                   {"OpConvertFToS", "IdResultType IdResult IdRef"},
+	{"Op", OpConvertFToU}:                                                                   {"OpConvertFToU", "IdResultType IdResult IdRef"},
+	{"Op", OpConvertPtrToU}:                                                                 {"OpConvertPtrToU", "IdResultType IdResult IdRef"},
+	{"Op", OpConvertSToF}:                                                                   {"OpConvertSToF", "IdResultType IdResult IdRef"},
+	{"Op", OpConvertUToF}:                                                                   {"OpConvertUToF", "IdResultType IdResult IdRef"},
+	{"Op", OpConvertUToPtr}:                                                                 {"OpConvertUToPtr", "IdResultType IdResult IdRef"},
+	{"Op", OpCooperativeMatrixLoadKHR}:                                                      {"OpCooperativeMatrixLoadKHR", "IdResultType IdResult IdRef IdRef IdRef MemoryAccess"},
+	{"Op", OpCooperativeMatrixMulAddKHR}:                                                    {"OpCooperativeMatrixMulAddKHR", "IdResultType IdResult IdRef IdRef IdRef CooperativeMatrixOperands"},
+	{"Op", OpCooperativeMatrixStoreKHR}:                                                     {"OpCooperativeMatrixStoreKHR", "IdRef IdRef IdRef IdRef MemoryAccess"},
+	{"Op", OpCopyLogical}:                                                                   {"OpCopyLogical", "IdResultType IdResult IdRef"},
+	{"Op", OpCopyMemory}:                                                                    {"OpCopyMemory", "IdRef IdRef MemoryAccess MemoryAccess"},
+	{"Op", OpCopyObject}:                                                                    {"OpCopyObject", "IdResultType IdResult IdRef"},
+	{"Op", OpDecorate}:                                                                      {"OpDecorate", "IdRef Decoration"},
+	{"Op", OpDecorateId}:                                                                    {"OpDecorateId", "IdRef Decoration"},
+	{"Op", OpDecorateString}:                                                                {"OpDecorateString", "IdRef Decoration"},
+	{"Op", OpDecorationGroup}:                                                               {"OpDecorationGroup", "IdResult"},
+	{"Op", OpDot}:                                                                           {"OpDot", "IdResultType IdResult IdRef IdRef"},
+	{"Op", OpEntryPoint}:                                                                    {"OpEntryPoint", "ExecutionModel IdRef LiteralString IdRef"},
+	{"Op", OpExecutionMode}:                                                                 {"OpExecutionMode", "IdRef ExecutionMode"},
+	{"Op", OpExecutionModeId}:                                                               {"OpExecutionModeId", "IdRef ExecutionMode"},
+	{"Op", OpExtInst}:                                                                       {"OpExtInst", "IdResultType IdResult IdRef LiteralExtInstInteger IdRef"},
+	{"Op", OpExtInstImport}:                                                                 {"OpExtInstImport", "IdResult LiteralString"},
+	{"Op", OpExtension}:                                                                     {"OpExtension", "LiteralString"},
+	{"Op", OpFAdd}:                                                                          {"OpFAdd", "IdResultType IdResult IdRef IdRef"},
+	{"Op", OpFConvert}:                                                                      {"OpFConvert", "IdResultType IdResult IdRef"},
+	{"Op", OpFDiv}:                                                                          {"OpFDiv", "IdResultType IdResult IdRef IdRef"},
+	{"Op", OpFMod}:                                                                          {"OpFMod", "IdResultType IdResult IdRef IdRef"},
+	{"Op", OpFMul}:                                                                          {"OpFMul", "IdResultType IdResult IdRef IdRef"},
+	{"Op", OpFNegate}:                                                                       {"OpFNegate", "IdResultType IdResult IdRef"},
+	{"Op", OpFOrdEqual}:                                                                     {"OpFOrdEqual", "IdResultType IdResult IdRef IdRef"},
+	{"Op", OpFOrdGreaterThan}:                                                               {"OpFOrdGreaterThan", "IdResultType IdResult IdRef IdRef"},
+	{"Op", OpFOrdGreaterThanEqual}:                                                          {"OpFOrdGreaterThanEqual", "IdResultType IdResult IdRef IdRef"},
+	{"Op", OpFOrdLessThan}:                                                                  {"OpFOrdLessThan", "IdResultType IdResult IdRef IdRef"},
+	{"Op", OpFOrdLessThanEqual}:                                                             {"OpFOrdLessThanEqual", "IdResultType IdResult IdRef IdRef"},
+	{"Op", OpFOrdNotEqual}:                                                                  {"OpFOrdNotEqual", "IdResultType IdResult IdRef IdRef"},
+	{"Op", OpFRem}:                                                                          {"OpFRem", "IdResultType IdResult IdRef IdRef"},
+	{"Op", OpFSub}:                                                                          {"OpFSub", "IdResultType IdResult IdRef IdRef"},
+	{"Op", OpFUnordEqual}:                                                                   {"OpFUnordEqual", "IdResultType IdResult IdRef IdRef"},
+	{"Op", OpFUnordGreaterThan}:                                                             {"OpFUnordGreaterThan", "IdResultType IdResult IdRef IdRef"},
+	{"Op", OpFUnordGreaterThanEqual}:                                                        {"OpFUnordGreaterThanEqual", "IdResultType IdResult IdRef IdRef"},
+	{"Op", OpFUnordLessThan}:                                                                {"OpFUnordLessThan", "IdResultType IdResult IdRef IdRef"},
+	{"Op", OpFUnordLessThanEqual}:                                                           {"OpFUnordLessThanEqual", "IdResultType IdResult IdRef IdRef"},
+	{"Op", OpFUnordNotEqual}:                                                                {"OpFUnordNotEqual", "IdResultType IdResult IdRef IdRef"},
+	{"Op", OpFunction}:                                                                      {"OpFunction", "IdResultType IdResult FunctionControl IdRef"},
+	{"Op", OpFunctionCall}:                                                                  {"OpFunctionCall", "IdResultType IdResult IdRef IdRef"},
+	{"Op", OpFunctionEnd}:                                                                   {"OpFunctionEnd", ""},
+	{"Op", OpFunctionParameter}:                                                             {"OpFunctionParameter", "IdResultType IdResult"},
+	{"Op", OpGroupDecorate}:                                                                 {"OpGroupDecorate", "IdRef IdRef"},
+	{"Op", OpGroupMemberDecorate}:                                                           {"OpGroupMemberDecorate", "IdRef PairIdRefLiteralInteger"},
+	{"Op", OpGroupNonUniformAll}:                                                            {"OpGroupNonUniformAll", "IdResultType IdResult IdScope IdRef"},
+	{"Op", OpGroupNonUniformAllEqual}:                                                       {"OpGroupNonUniformAllEqual", "IdResultType IdResult IdScope IdRef"},
+	{"Op", OpGroupNonUniformAny}:                                                            {"OpGroupNonUniformAny", "IdResultType IdResult IdScope IdRef"},
+	{"Op", OpGroupNonUniformBallot}:                                                         {"OpGroupNonUniformBallot", "IdResultType IdResult IdScope IdRef"},
+	{"Op", OpGroupNonUniformBallotBitCount}:                                                 {"OpGroupNonUniformBallotBitCount", "IdResultType IdResult IdScope GroupOperation IdRef"},
+	{"Op", OpGroupNonUniformBallotBitExtract}:                                               {"OpGroupNonUniformBallotBitExtract", "IdResultType IdResult IdScope IdRef IdRef"},
+	{"Op", OpGroupNonUniformBallotFindLSB}:                                                  {"OpGroupNonUniformBallotFindLSB", "IdResultType IdResult IdScope IdRef"},
+	{"Op", OpGroupNonUniformBallotFindMSB}:                                                  {"OpGroupNonUniformBallotFindMSB", "IdResultType IdResult IdScope IdRef"},
+	{"Op", OpGroupNonUniformBitwiseAnd}:                                                     {"OpGroupNonUniformBitwiseAnd", "IdResultType IdResult IdScope GroupOperation IdRef IdRef"},
+	{"Op", OpGroupNonUniformBitwiseOr}:                                                      {"OpGroupNonUniformBitwiseOr", "IdResultType IdResult IdScope GroupOperation IdRef IdRef"},
+	{"Op", OpGroupNonUniformBitwiseXor}:                                                     {"OpGroupNonUniformBitwiseXor", "IdResultType IdResult IdScope GroupOperation IdRef IdRef"},
+	{"Op", OpGroupNonUniformBroadcast}:                                                      {"OpGroupNonUniformBroadcast", "IdResultType IdResult IdScope IdRef IdRef"},
+	{"Op", OpGroupNonUniformBroadcastFirst}:                                                 {"OpGroupNonUniformBroadcastFirst", "IdResultType IdResult IdScope IdRef"},
+	{"Op", OpGroupNonUniformElect}:                                                          {"OpGroupNonUniformElect", "IdResultType IdResult IdScope"},
+	{"Op", OpGroupNonUniformFAdd}:                                                           {"OpGroupNonUniformFAdd", "IdResultType IdResult IdScope GroupOperation IdRef IdRef"},
+	{"Op", OpGroupNonUniformFMax}:                                                           {"OpGroupNonUniformFMax", "IdResultType IdResult IdScope GroupOperation IdRef IdRef"},
+	{"Op", OpGroupNonUniformFMin}:                                                           {"OpGroupNonUniformFMin", "IdResultType IdResult IdScope GroupOperation IdRef IdRef"},
+	{"Op", OpGroupNonUniformFMul}:                                                           {"OpGroupNonUniformFMul", "IdResultType IdResult IdScope GroupOperation IdRef IdRef"},
+	{"Op", OpGroupNonUniformIAdd}:                                                           {"OpGroupNonUniformIAdd", "IdResultType IdResult IdScope GroupOperation IdRef IdRef"},
+	{"Op", OpGroupNonUniformIMul}:                                                           {"OpGroupNonUniformIMul", "IdResultType IdResult IdScope GroupOperation IdRef IdRef"},
+	{"Op", OpGroupNonUniformInverseBallot}:                                                  {"OpGroupNonUniformInverseBallot", "IdResultType IdResult IdScope IdRef"},
+	{"Op", OpGroupNonUniformLogicalAnd}:                                                     {"OpGroupNonUniformLogicalAnd", "IdResultType IdResult IdScope GroupOperation IdRef IdRef"},
+	{"Op", OpGroupNonUniformLogicalOr}:                                                      {"OpGroupNonUniformLogicalOr", "IdResultType IdResult IdScope GroupOperation IdRef IdRef"},
+	{"Op", OpGroupNonUniformLogicalXor}:                                                     {"OpGroupNonUniformLogicalXor", "IdResultType IdResult IdScope GroupOperation IdRef IdRef"},
+	{"Op", OpGroupNonUniformQuadBroadcast}:                                                  {"OpGroupNonUniformQuadBroadcast", "IdResultType IdResult IdScope IdRef IdRef"},
+	{"Op", OpGroupNonUniformQuadSwap}:                                                       {"OpGroupNonUniformQuadSwap", "IdResultType IdResult IdScope IdRef IdRef"},
+	{"Op", OpGroupNonUniformSMax}:                                                           {"OpGroupNonUniformSMax", "IdResultType IdResult IdScope GroupOperation IdRef IdRef"},
+	{"Op", OpGroupNonUniformSMin}:                                                           {"OpGroupNonUniformSMin", "IdResultType IdResult IdScope GroupOperation IdRef IdRef"},
+	{"Op", OpGroupNonUniformShuffle}:                                                        {"OpGroupNonUniformShuffle", "IdResultType IdResult IdScope IdRef IdRef"},
+	{"Op", OpGroupNonUniformShuffleDown}:                                                    {"OpGroupNonUniformShuffleDown", "IdResultType IdResult IdScope IdRef IdRef"},
+	{"Op", OpGroupNonUniformShuffleUp}:                                                      {"OpGroupNonUniformShuffleUp", "IdResultType IdResult IdScope IdRef IdRef"},
+	{"Op", OpGroupNonUniformShuffleXor}:                                                     {"OpGroupNonUniformShuffleXor", "IdResultType IdResult IdScope IdRef IdRef"},
+	{"Op", OpGroupNonUniformUMax}:                                                           {"OpGroupNonUniformUMax", "IdResultType IdResult IdScope GroupOperation IdRef IdRef"},
+	{"Op", OpGroupNonUniformUMin}:                                                           {"OpGroupNonUniformUMin", "IdResultType IdResult IdScope GroupOperation IdRef IdRef"},
+	{"Op", OpIAdd}:                                                                          {"OpIAdd", "IdResultType IdResult IdRef IdRef"},
+	{"Op", OpIAddCarry}:                                                                     {"OpIAddCarry", "IdResultType IdResult IdRef IdRef"},
+	{"Op", OpIEqual}:                                                                        {"OpIEqual", "IdResultType IdResult IdRef IdRef"},
+	{"Op", OpIMul}:                                                                          {"OpIMul", "IdResultType IdResult IdRef IdRef"},
+	{"Op", OpINotEqual}:                                                                     {"OpINotEqual", "IdResultType IdResult IdRef IdRef"},
+	{"Op", OpISub}:                                                                          {"OpISub", "IdResultType IdResult IdRef IdRef"},
+	{"Op", OpISubBorrow}:                                                                    {"OpISubBorrow", "IdResultType IdResult IdRef IdRef"},
+	{"Op", OpInBoundsAccessChain}:                                                           {"OpInBoundsAccessChain", "IdResultType IdResult IdRef IdRef"},
+	{"Op", OpIsInf}:                                                                         {"OpIsInf", "IdResultType IdResult IdRef"},
+	{"Op", OpIsNan}:                                                                         {"OpIsNan", "IdResultType IdResult IdRef"},
+	{"Op", OpLabel}:                                                                         {"OpLabel", "IdResult"},
+	{"Op", OpLine}:                                                                          {"OpLine", "IdRef LiteralInteger LiteralInteger"},
+	{"Op", OpLoad}:                                                                          {"OpLoad", "IdResultType IdResult IdRef MemoryAccess"},
+	{"Op", OpLogicalAnd}:                                                                    {"OpLogicalAnd", "IdResultType IdResult IdRef IdRef"},
+	{"Op", OpLogicalEqual}:                                                                  {"OpLogicalEqual", "IdResultType IdResult IdRef IdRef"},
+	{"Op", OpLogicalNot}:                                                                    {"OpLogicalNot", "IdResultType IdResult IdRef"},
+	{"Op", OpLogicalNotEqual}:                                                               {"OpLogicalNotEqual", "IdResultType IdResult IdRef IdRef"},
+	{"Op", OpLogicalOr}:                                                                     {"OpLogicalOr", "IdResultType IdResult IdRef IdRef"},
+	{"Op", OpLoopMerge}:                                                                     {"OpLoopMerge", "IdRef IdRef LoopControl"},
+	{"Op", OpMatrixTimesMatrix}:                                                             {"OpMatrixTimesMatrix", "IdResultType IdResult IdRef IdRef"},
+	{"Op", OpMatrixTimesScalar}:                                                             {"OpMatrixTimesScalar", "IdResultType IdResult IdRef IdRef"},
+	{"Op", OpMatrixTimesVector}:                                                             {"OpMatrixTimesVector", "IdResultType IdResult IdRef IdRef"},
+	{"Op", OpMemberDecorate}:                                                                {"OpMemberDecorate", "IdRef LiteralInteger Decoration"},
+	{"Op", OpMemberDecorateString}:                                                          {"OpMemberDecorateString", "IdRef LiteralInteger Decoration"},
+	{"Op", OpMemberName}:                                                                    {"OpMemberName", "IdRef LiteralInteger LiteralString"},
+	{"Op", OpMemoryBarrier}:                                                                 {"OpMemoryBarrier", "IdScope IdMemorySemantics"},
+	{"Op", OpMemoryModel}:                                                                   {"OpMemoryModel", "AddressingModel MemoryModel"},
+	{"Op", OpModuleProcessed}:                                                               {"OpModuleProcessed", "LiteralString"},
+	{"Op", OpName}:                                                                          {"OpName", "IdRef LiteralString"},
+	{"Op", OpNoLine}:                                                                        {"OpNoLine", ""},
+	{"Op", OpNop}:                                                                           {"OpNop", ""},
+	{"Op", OpNot}:                                                                           {"OpNot", "IdResultType IdResult IdRef"},
+	{"Op", OpOuterProduct}:                                                                  {"OpOuterProduct", "IdResultType IdResult IdRef IdRef"},
+	{"Op", OpPhi}:                                                                           {"OpPhi", "IdResultType IdResult PairIdRefIdRef"},
+	{"Op", OpPtrAccessChain}:                                                                {"OpPtrAccessChain", "IdResultType IdResult IdRef IdRef IdRef"},
+	{"Op", OpPtrDiff}:                                                                       {"OpPtrDiff", "IdResultType IdResult IdRef IdRef"},
+	{"Op", OpPtrEqual}:                                                                      {"OpPtrEqual", "IdResultType IdResult IdRef IdRef"},
+	{"Op", OpPtrNotEqual}:                                                                   {"OpPtrNotEqual", "IdResultType IdResult IdRef IdRef"},
+	{"Op", OpQuantizeToF16}:                                                                 {"OpQuantizeToF16", "IdResultType IdResult IdRef"},
+	{"Op", OpReturn}:                                                                        {"OpReturn", ""},
+	{"Op", OpReturnValue}:                                                                   {"OpReturnValue", "IdRef"},
+	{"Op", OpSConvert}:                                                                      {"OpSConvert", "IdResultType IdResult IdRef"},
+	{"Op", OpSDiv}:                                                                          {"OpSDiv", "IdResultType IdResult IdRef IdRef"},
+	{"Op", OpSDot}:                                                                          {"OpSDot", "IdResultType IdResult IdRef IdRef PackedVectorFormat"},
+	{"Op", OpSDotAccSat}:                                                                    {"OpSDotAccSat", "IdResultType IdResult IdRef IdRef IdRef PackedVectorFormat"},
+	{"Op", OpSGreaterThan}:                                                                  {"OpSGreaterThan", "IdResultType IdResult IdRef IdRef"},
+	{"Op", OpSGreaterThanEqual}:                                                             {"OpSGreaterThanEqual", "IdResultType IdResult IdRef IdRef"},
+	{"Op", OpSLessThan}:                                                                     {"OpSLessThan", "IdResultType IdResult IdRef IdRef"},
+	{"Op", OpSLessThanEqual}:                                                                {"OpSLessThanEqual", "IdResultType IdResult IdRef IdRef"},
+	{"Op", OpSMod}:                                                                          {"OpSMod", "IdResultType IdResult IdRef IdRef"},
+	{"Op", OpSMulExtended}:                                                                  {"OpSMulExtended", "IdResultType IdResult IdRef IdRef"},
+	{"Op", OpSNegate}:                                                                       {"OpSNegate", "IdResultType IdResult IdRef"},
+	{"Op", OpSRem}:                                                                          {"OpSRem", "IdResultType IdResult IdRef IdRef"},
+	{"Op", OpSUDot}:                                                                         {"OpSUDot", "IdResultType IdResult IdRef IdRef PackedVectorFormat"},
+	{"Op", OpSUDotAccSat}:                                                                   {"OpSUDotAccSat", "IdResultType IdResult IdRef IdRef IdRef PackedVectorFormat"},
+	{"Op", OpSelect}:                                                                        {"OpSelect", "IdResultType IdResult IdRef IdRef IdRef"},
+	{"Op", OpSelectionMerge}:                                                                {"OpSelectionMerge", "IdRef SelectionControl"},
+	{"Op", OpShiftLeftLogical}:                                                              {"OpShiftLeftLogical", "IdResultType IdResult IdRef IdRef"},
+	{"Op", OpShiftRightArithmetic}:                                                          {"OpShiftRightArithmetic", "IdResultType IdResult IdRef IdRef"},
+	{"Op", OpShiftRightLogical}:                                                             {"OpShiftRightLogical", "IdResultType IdResult IdRef IdRef"},
+	{"Op", OpSource}:                                                                        {"OpSource", "SourceLanguage LiteralInteger IdRef LiteralString"},
+	{"Op", OpSourceContinued}:                                                               {"OpSourceContinued", "LiteralString"},
+	{"Op", OpSourceExtension}:                                                               {"OpSourceExtension", "LiteralString"},
+	{"Op", OpSpecConstant}:                                                                  {"OpSpecConstant", "IdResultType IdResult LiteralContextDependentNumber"},
+	{"Op", OpSpecConstantComposite}:                                                         {"OpSpecConstantComposite", "IdResultType IdResult IdRef"},
+	{"Op", OpSpecConstantFalse}:                                                             {"OpSpecConstantFalse", "IdResultType IdResult"},
+	{"Op", OpSpecConstantOp}:                                                                {"OpSpecConstantOp", "IdResultType IdResult LiteralSpecConstantOpInteger"},
+	{"Op", OpSpecConstantTrue}:                                                              {"OpSpecConstantTrue", "IdResultType IdResult"},
+	{"Op", OpStore}:                                                                         {"OpStore", "IdRef IdRef MemoryAccess"},
+	{"Op", OpString}:                                                                        {"OpString", "IdResult LiteralString"},
+	{"Op", OpSwitch}:                                                                        {"OpSwitch", "IdRef IdRef PairLiteralIntegerIdRef"},
+	{"Op", OpTranspose}:                                                                     {"OpTranspose", "IdResultType IdResult IdRef"},
+	{"Op", OpTypeArray}:                                                                     {"OpTypeArray", "IdResult IdRef IdRef"},
+	{"Op", OpTypeBool}:                                                                      {"OpTypeBool", "IdResult"},
+	{"Op", OpTypeCooperativeMatrixKHR}:                                                      {"OpTypeCooperativeMatrixKHR", "IdResult IdRef IdScope IdRef IdRef IdRef"},
+	{"Op", OpTypeFloat}:                                                                     {"OpTypeFloat", "IdResult LiteralInteger FPEncoding"},
+	{"Op", OpTypeForwardPointer}:                                                            {"OpTypeForwardPointer", "IdRef StorageClass"},
+	{"Op", OpTypeFunction}:                                                                  {"OpTypeFunction", "IdResult IdRef IdRef"},
+	{"Op", OpTypeInt}:                                                                       {"OpTypeInt", "IdResult LiteralInteger LiteralInteger"},
+	{"Op", OpTypeMatrix}:                                                                    {"OpTypeMatrix", "IdResult IdRef LiteralInteger"},
+	{"Op", OpTypePointer}:                                                                   {"OpTypePointer", "IdResult StorageClass IdRef"},
+	{"Op", OpTypeRuntimeArray}:                                                              {"OpTypeRuntimeArray", "IdResult IdRef"},
+	{"Op", OpTypeStruct}:                                                                    {"OpTypeStruct", "IdResult IdRef"},
+	{"Op", OpTypeVector}:                                                                    {"OpTypeVector", "IdResult IdRef LiteralInteger"},
+	{"Op", OpTypeVoid}:                                                                      {"OpTypeVoid", "IdResult"},
+	{"Op", OpUConvert}:                                                                      {"OpUConvert", "IdResultType IdResult IdRef"},
+	{"Op", OpUDiv}:                                                                          {"OpUDiv", "IdResultType IdResult IdRef IdRef"},
+	{"Op", OpUDot}:                                                                          {"OpUDot", "IdResultType IdResult IdRef IdRef PackedVectorFormat"},
+	{"Op", OpUDotAccSat}:                                                                    {"OpUDotAccSat", "IdResultType IdResult IdRef IdRef IdRef PackedVectorFormat"},
+	{"Op", OpUGreaterThan}:                                                                  {"OpUGreaterThan", "IdResultType IdResult IdRef IdRef"},
+	{"Op", OpUGreaterThanEqual}:                                                             {"OpUGreaterThanEqual", "IdResultType IdResult IdRef IdRef"},
+	{"Op", OpULessThan}:                                                                     {"OpULessThan", "IdResultType IdResult IdRef IdRef"},
+	{"Op", OpULessThanEqual}:                                                                {"OpULessThanEqual", "IdResultType IdResult IdRef IdRef"},
+	{"Op", OpUMod}:                                                                          {"OpUMod", "IdResultType IdResult IdRef IdRef"},
+	{"Op", OpUMulExtended}:                                                                  {"OpUMulExtended", "IdResultType IdResult IdRef IdRef"},
+	{"Op", OpUndef}:                                                                         {"OpUndef", "IdResultType IdResult"},
+	{"Op", OpUnreachable}:                                                                   {"OpUnreachable", ""},
+	{"Op", OpVariable}:                                                                      {"OpVariable", "IdResultType IdResult StorageClass IdRef"},
+	{"Op", OpVectorExtractDynamic}:                                                          {"OpVectorExtractDynamic", "IdResultType IdResult IdRef IdRef"},
+	{"Op", OpVectorInsertDynamic}:                                                           {"OpVectorInsertDynamic", "IdResultType IdResult IdRef IdRef IdRef"},
+	{"Op", OpVectorShuffle}:                                                                 {"OpVectorShuffle", "IdResultType IdResult IdRef IdRef LiteralInteger"},
+	{"Op", OpVectorTimesMatrix}:                                                             {"OpVectorTimesMatrix", "IdResultType IdResult IdRef IdRef"},
+	{"Op", OpVectorTimesScalar}:                                                             {"OpVectorTimesScalar", "IdResultType IdResult IdRef IdRef"},
+	{"PackedVectorFormat", PackedVectorFormatPackedVectorFormat4x8Bit}: {"PackedVectorFormat4x8Bit", ""},
+	{"Scope", ScopeDevice}:                              {"Device", ""},
+	{"Scope", ScopeQueueFamily}:                         {"QueueFamily", ""},
+	{"Scope", ScopeSubgroup}:                            {"Subgroup", ""},
+	{"Scope", ScopeWorkgroup}:                           {"Workgroup", ""},
+	{"StorageClass", StorageClassFunction}:              {"Function", ""},
+	{"StorageClass", StorageClassInput}:                 {"Input", ""},
+	{"StorageClass", StorageClassPhysicalStorageBuffer}: {"PhysicalStorageBuffer", ""},
+	{"StorageClass", StorageClassPrivate}:               {"Private", ""},
+	{"StorageClass", StorageClassPushConstant}:          {"PushConstant", ""},
+	{"StorageClass", StorageClassStorageBuffer}:         {"StorageBuffer", ""},
+	{"StorageClass", StorageClassUniform}:               {"Uniform", ""},
+	{"StorageClass", StorageClassWorkgroup}:             {"Workgroup", ""},
 }

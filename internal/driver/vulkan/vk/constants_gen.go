@@ -20,6 +20,11 @@ const (
 	CommandBufferUsageOneTimeSubmitBit                             = 1 << 0
 	CommandBufferUsageSimultaneousUseBit                           = 1 << 2
 	CommandPoolCreateResetCommandBufferBit                         = 1 << 1
+	ComponentTypeBfloat16KHR                                       = 1000141000
+	ComponentTypeFloat16KHR                                        = 0
+	ComponentTypeFloat32KHR                                        = 1
+	ComponentTypeSint32KHR                                         = 5
+	ComponentTypeSint8KHR                                          = 3
 	DebugUtilsMessageSeverityErrorBitEXT                           = 1 << 12
 	DebugUtilsMessageSeverityWarningBitEXT                         = 1 << 8
 	DebugUtilsMessageTypePerformanceBitEXT                         = 1 << 2
@@ -43,7 +48,9 @@ const (
 	EXTValidationFeaturesExtensionName                             = "VK_EXT_validation_features"
 	False                                                          = 0
 	Incomplete                                                     = 5
+	KHRCooperativeMatrixExtensionName                              = "VK_KHR_cooperative_matrix"
 	KHRMaintenance4ExtensionName                                   = "VK_KHR_maintenance4"
+	KHRShaderBfloat16ExtensionName                                 = "VK_KHR_shader_bfloat16"
 	MemoryAllocateDeviceAddressBit                                 = 1 << 1
 	MemoryHeapDeviceLocalBit                                       = 1 << 0
 	MemoryPropertyDeviceLocalBit                                   = 1 << 0
@@ -66,6 +73,7 @@ const (
 	QueryTypeTimestamp                                             = 2
 	QueueComputeBit                                                = 1 << 1
 	QueueGraphicsBit                                               = 1 << 0
+	ScopeSubgroupKHR                                               = 3
 	ShaderFloatControlsIndependence32BitOnly                       = 0
 	ShaderFloatControlsIndependenceAll                             = 1
 	ShaderFloatControlsIndependenceNone                            = 2
@@ -77,6 +85,7 @@ const (
 	StructureTypeCommandBufferBeginInfo                            = 42
 	StructureTypeCommandPoolCreateInfo                             = 39
 	StructureTypeComputePipelineCreateInfo                         = 29
+	StructureTypeCooperativeMatrixPropertiesKHR                    = 1000506001
 	StructureTypeDebugUtilsMessengerCreateInfoEXT                  = 1000128004
 	StructureTypeDescriptorPoolCreateInfo                          = 33
 	StructureTypeDescriptorSetAllocateInfo                         = 34
@@ -92,16 +101,18 @@ const (
 	StructureTypePhysicalDevice16bitStorageFeatures                = 1000083000
 	StructureTypePhysicalDevice8bitStorageFeatures                 = 1000177000
 	StructureTypePhysicalDeviceBufferDeviceAddressFeatures         = 1000257000
+	StructureTypePhysicalDeviceCooperativeMatrixFeaturesKHR        = 1000506000
 	StructureTypePhysicalDeviceDriverProperties                    = 1000196000
 	StructureTypePhysicalDeviceFeatures2                           = 1000059000
 	StructureTypePhysicalDeviceFloatControlsProperties             = 1000197000
 	StructureTypePhysicalDeviceMaintenance3Properties              = 1000168000
 	StructureTypePhysicalDeviceMaintenance4Properties              = 1000413001
 	StructureTypePhysicalDeviceProperties2                         = 1000059001
-	StructureTypePhysicalDeviceRobustness2FeaturesEXT              = 1000286000
+	StructureTypePhysicalDeviceRobustness2FeaturesKHR              = 1000286000
 	StructureTypePhysicalDeviceScalarBlockLayoutFeatures           = 1000221000
 	StructureTypePhysicalDeviceShaderAtomicFloatFeaturesEXT        = 1000260000
 	StructureTypePhysicalDeviceShaderAtomicInt64Features           = 1000180000
+	StructureTypePhysicalDeviceShaderBfloat16FeaturesKHR           = 1000141000
 	StructureTypePhysicalDeviceShaderCorePropertiesAMD             = 1000185000
 	StructureTypePhysicalDeviceShaderFloat16Int8Features           = 1000082000
 	StructureTypePhysicalDeviceShaderIntegerDotProductFeatures     = 1000280000
@@ -157,17 +168,20 @@ var resultNames = map[Result]string{
 	-11:         "VK_ERROR_FORMAT_NOT_SUPPORTED",
 	-12:         "VK_ERROR_FRAGMENTED_POOL",
 	-13:         "VK_ERROR_UNKNOWN",
+	-1000011001: "VK_ERROR_VALIDATION_FAILED",
 	-1000069000: "VK_ERROR_OUT_OF_POOL_MEMORY",
 	-1000072003: "VK_ERROR_INVALID_EXTERNAL_HANDLE",
-	-1000161000: "VK_ERROR_FRAGMENTATION",
 	-1000257000: "VK_ERROR_INVALID_OPAQUE_CAPTURE_ADDRESS",
+	-1000161000: "VK_ERROR_FRAGMENTATION",
 	1000297000:  "VK_PIPELINE_COMPILE_REQUIRED",
+	-1000174001: "VK_ERROR_NOT_PERMITTED",
+	-1000298000: "VK_ERROR_INVALID_PIPELINE_CACHE_DATA",
+	-1000298001: "VK_ERROR_NO_PIPELINE_MATCH",
 	-1000000000: "VK_ERROR_SURFACE_LOST_KHR",
 	-1000000001: "VK_ERROR_NATIVE_WINDOW_IN_USE_KHR",
 	1000001003:  "VK_SUBOPTIMAL_KHR",
 	-1000001004: "VK_ERROR_OUT_OF_DATE_KHR",
 	-1000003001: "VK_ERROR_INCOMPATIBLE_DISPLAY_KHR",
-	-1000011001: "VK_ERROR_VALIDATION_FAILED_EXT",
 	-1000012000: "VK_ERROR_INVALID_SHADER_NV",
 	-1000023000: "VK_ERROR_IMAGE_USAGE_NOT_SUPPORTED_KHR",
 	-1000023001: "VK_ERROR_VIDEO_PICTURE_LAYOUT_NOT_SUPPORTED_KHR",
@@ -176,11 +190,15 @@ var resultNames = map[Result]string{
 	-1000023004: "VK_ERROR_VIDEO_PROFILE_CODEC_NOT_SUPPORTED_KHR",
 	-1000023005: "VK_ERROR_VIDEO_STD_VERSION_NOT_SUPPORTED_KHR",
 	-1000158000: "VK_ERROR_INVALID_DRM_FORMAT_MODIFIER_PLANE_LAYOUT_EXT",
-	-1000174001: "VK_ERROR_NOT_PERMITTED_KHR",
+	-1000208000: "VK_ERROR_PRESENT_TIMING_QUEUE_FULL_EXT",
 	-1000255000: "VK_ERROR_FULL_SCREEN_EXCLUSIVE_MODE_LOST_EXT",
 	1000268000:  "VK_THREAD_IDLE_KHR",
 	1000268001:  "VK_THREAD_DONE_KHR",
 	1000268002:  "VK_OPERATION_DEFERRED_KHR",
 	1000268003:  "VK_OPERATION_NOT_DEFERRED_KHR",
+	-1000299000: "VK_ERROR_INVALID_VIDEO_STD_PARAMETERS_KHR",
 	-1000338000: "VK_ERROR_COMPRESSION_EXHAUSTED_EXT",
+	1000482000:  "VK_INCOMPATIBLE_SHADER_BINARY_EXT",
+	1000483000:  "VK_PIPELINE_BINARY_MISSING_KHR",
+	-1000483000: "VK_ERROR_NOT_ENOUGH_SPACE_KHR",
 }

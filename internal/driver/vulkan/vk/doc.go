@@ -1,6 +1,6 @@
 // Package vk binds the part of Vulkan that the driver uses. To gain a constant,
 // struct or command, use it in the parent package and run go generate here, with
-// libvulkan-dev installed.
+// the headers that subset.Khronos finds.
 //
 // Names are Vulkan's without the prefix, and constants are in camel case:
 // VK_SHADER_STAGE_COMPUTE_BIT is ShaderStageComputeBit. Enums and flags are plain

@@ -6,10 +6,12 @@ import (
 	"reflect"
 	"strings"
 	"testing"
+
+	"github.com/weft-gpu/weft/internal/subset"
 )
 
 func TestBindingsMatchTheCHeaders(t *testing.T) {
-	const prelude = "#include <stddef.h>\n#include <vulkan/vulkan_core.h>\n"
+	const prelude = "#include <stddef.h>\n#include <vulkan/vulkan_core.h>\n#ifndef VK_KHR_shader_bfloat16\n#error they are too old\n#endif\n"
 	if out, err := compileC(prelude); err != nil {
 		t.Skipf("no C compiler with the Vulkan headers: %v\n%s", err, out)
 	}
@@ -38,7 +40,7 @@ func TestBindingsMatchTheCHeaders(t *testing.T) {
 }
 
 func compileC(src string) ([]byte, error) {
-	cc := exec.Command("cc", "-fsyntax-only", "-xc", "-")
+	cc := exec.Command("cc", "-fsyntax-only", "-I", subset.Khronos("include"), "-xc", "-")
 	cc.Stdin = strings.NewReader(src)
 	return cc.CombinedOutput()
 }

@@ -131,6 +131,21 @@ type ConformanceVersion struct {
 	Patch    uint8
 }
 
+type CooperativeMatrixPropertiesKHR struct {
+	_                      structs.HostLayout
+	SType                  uint32
+	PNext                  unsafe.Pointer
+	MSize                  uint32
+	NSize                  uint32
+	KSize                  uint32
+	AType                  uint32
+	BType                  uint32
+	CType                  uint32
+	ResultType             uint32
+	SaturatingAccumulation Bool32
+	Scope                  uint32
+}
+
 type CopyDescriptorSet struct {
 	_               structs.HostLayout
 	SType           uint32
@@ -428,6 +443,14 @@ type PhysicalDeviceBufferDeviceAddressFeatures struct {
 	BufferDeviceAddressMultiDevice   Bool32
 }
 
+type PhysicalDeviceCooperativeMatrixFeaturesKHR struct {
+	_                                   structs.HostLayout
+	SType                               uint32
+	PNext                               unsafe.Pointer
+	CooperativeMatrix                   Bool32
+	CooperativeMatrixRobustBufferAccess Bool32
+}
+
 type PhysicalDeviceDriverProperties struct {
 	_                  structs.HostLayout
 	SType              uint32
@@ -680,7 +703,7 @@ type PhysicalDeviceProperties2 struct {
 	Properties PhysicalDeviceProperties
 }
 
-type PhysicalDeviceRobustness2FeaturesEXT struct {
+type PhysicalDeviceRobustness2FeaturesKHR struct {
 	_                   structs.HostLayout
 	SType               uint32
 	PNext               unsafe.Pointer
@@ -720,6 +743,15 @@ type PhysicalDeviceShaderAtomicInt64Features struct {
 	PNext                    unsafe.Pointer
 	ShaderBufferInt64Atomics Bool32
 	ShaderSharedInt64Atomics Bool32
+}
+
+type PhysicalDeviceShaderBfloat16FeaturesKHR struct {
+	_                               structs.HostLayout
+	SType                           uint32
+	PNext                           unsafe.Pointer
+	ShaderBFloat16Type              Bool32
+	ShaderBFloat16DotProduct        Bool32
+	ShaderBFloat16CooperativeMatrix Bool32
 }
 
 type PhysicalDeviceShaderCorePropertiesAMD struct {

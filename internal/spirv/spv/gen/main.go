@@ -17,7 +17,7 @@ import (
 )
 
 func main() {
-	headers := flag.String("headers", "/usr/include/spirv/unified1", "the directory of the grammar files")
+	headers := flag.String("headers", subset.Khronos("include/spirv/unified1"), "the directory of the grammar files")
 	flag.Parse()
 	log.SetFlags(0)
 	if err := generate(*headers); err != nil {

@@ -20,7 +20,7 @@ var (
 )
 
 func main() {
-	path := flag.String("registry", "/usr/share/vulkan/registry/vk.xml", "the Vulkan registry")
+	path := flag.String("registry", subset.Khronos("share/vulkan/registry/vk.xml"), "the Vulkan registry")
 	flag.Parse()
 	log.SetFlags(0)
 	if err := generate(*path); err != nil {

@@ -1,0 +1,112 @@
+package spirv
+
+import (
+	"fmt"
+
+	"github.com/weft-gpu/weft/internal/abi"
+	"github.com/weft-gpu/weft/internal/flat"
+	"github.com/weft-gpu/weft/internal/spirv/spv"
+)
+
+func (e *emitter) half() id {
+	e.require(spv.CapabilityFloat16, "")
+	return e.global(spv.OpTypeFloat, 0, 16)
+}
+
+func (e *emitter) matrixType(t flat.Type) id {
+	e.require(spv.CapabilityCooperativeMatrixKHR, "SPV_KHR_cooperative_matrix")
+	role, format := t.Tile()
+	shape := e.Target.Matrices[format]
+	sides := [...][2]int{flat.Left: {shape.M, shape.K}, flat.Right: {shape.K, shape.N}, flat.Sums: {shape.M, shape.N}}[role]
+	var element id
+	switch {
+	case format == abi.ByteTiles && role == flat.Sums:
+		element = e.global(spv.OpTypeInt, 0, 32, 1)
+	case format == abi.ByteTiles:
+		e.require(spv.CapabilityInt8, "")
+		element = e.global(spv.OpTypeInt, 0, 8, 1)
+	case role == flat.Sums:
+		element = e.typeOf(flat.F32)
+	case format == abi.HalfTiles:
+		element = e.half()
+	default:
+		e.require(spv.CapabilityBFloat16TypeKHR, "SPV_KHR_bfloat16")
+		e.require(spv.CapabilityBFloat16CooperativeMatrixKHR, "")
+		element = e.global(spv.OpTypeFloat, 0, 16, spv.FPEncodingBFloat16KHR)
+	}
+	return e.global(spv.OpTypeCooperativeMatrixKHR, 0, element, e.word(spv.ScopeSubgroup), e.word(uint32(sides[0])), e.word(uint32(sides[1])), e.word(uint32(role)))
+}
+
+// accessMatrix is given a place as for one element, which must lie in an array.
+func (e *emitter) accessMatrix(v *flat.Value) id {
+	p := e.locate(v, flat.I32)
+	if v.Root.Space != flat.Shared {
+		block := e.once(fmt.Sprint("elements", v.Size), func() id {
+			array := e.define(&e.globals, spv.OpTypeRuntimeArray, 0, p.typ)
+			block := e.define(&e.globals, spv.OpTypeStruct, 0, array)
+			e.decorations.add(spv.OpDecorate, array, spv.DecorationArrayStride, uint32(v.Size))
+			e.decorations.add(spv.OpDecorate, block, spv.DecorationBlock)
+			e.decorations.add(spv.OpMemberDecorate, block, 0, spv.DecorationOffset, 0)
+			return block
+		})
+		const class = spv.StorageClassPhysicalStorageBuffer
+		start := e.do(spv.OpConvertUToPtr, e.pointerTo(class, block), e.operand(v.Args[0]))
+		p.pointer = e.do(spv.OpAccessChain, e.pointerTo(class, p.typ), start, e.word(0), e.word(0))
+	}
+	const byRows, byColumns = 0, 1
+	if v.Op == flat.TileStore {
+		e.code.add(spv.OpCooperativeMatrixStoreKHR, append([]id{p.pointer, e.operand(v.Args[2]), e.word(byRows), e.operand(v.Args[1])}, p.operands...)...)
+		return 0
+	}
+	layout := e.word(byRows)
+	if role, _ := v.Type.Tile(); (role == flat.Right) != (v.Imm == 1) {
+		layout = e.word(byColumns)
+	}
+	return e.do(spv.OpCooperativeMatrixLoadKHR, e.typeOf(v.Type), append([]id{p.pointer, layout, e.operand(v.Args[1])}, p.operands...)...)
+}
+
+func (e *emitter) mulAddMatrices(v *flat.Value, typ id, args []id) id {
+	if abi.TileFormat(v.Imm) == abi.ByteTiles {
+		args = append(args, spv.CooperativeMatrixOperandsMatrixASignedComponentsKHR|spv.CooperativeMatrixOperandsMatrixBSignedComponentsKHR|
+			spv.CooperativeMatrixOperandsMatrixCSignedComponentsKHR|spv.CooperativeMatrixOperandsMatrixResultSignedComponentsKHR)
+	}
+	return e.do(spv.OpCooperativeMatrixMulAddKHR, typ, args...)
+}
+
+// selectMatrix goes through a variable, since OpSelect takes none.
+func (e *emitter) selectMatrix(typ id, args []id) id {
+	chosen, first, merge := e.variable(spv.StorageClassFunction, typ), e.newID(), e.newID()
+	e.code.add(spv.OpStore, chosen, args[2])
+	e.code.add(spv.OpSelectionMerge, merge, 0)
+	e.code.add(spv.OpBranchConditional, args[0], first, merge)
+	e.label(first)
+	e.code.add(spv.OpStore, chosen, args[1])
+	e.code.add(spv.OpBranch, merge)
+	e.label(merge)
+	return e.do(spv.OpLoad, typ, chosen)
+}
+
+var dots = map[flat.Op]uint32{flat.SDot: spv.OpSDot, flat.UDot: spv.OpUDot, flat.SUDot: spv.OpSUDot}
+
+func (e *emitter) dot(v *flat.Value, typ id, args []id) id {
+	e.require(spv.CapabilityDotProduct, "SPV_KHR_integer_dot_product")
+	e.require(spv.CapabilityDotProductInput4x8BitPacked, "")
+	return e.do(spv.OpIAdd, typ, e.do(dots[v.Op], typ, args[0], args[1], spv.PackedVectorFormatPackedVectorFormat4x8Bit), args[2])
+}
+
+func (e *emitter) onPairs(v *flat.Value, typ id, args []id) id {
+	pair := e.global(spv.OpTypeVector, 0, e.half(), 2)
+	for i, word := range args {
+		args[i] = e.do(spv.OpBitcast, pair, word)
+	}
+	op := uint32(spv.OpFAdd)
+	switch v.Op {
+	case flat.PairMul:
+		op = spv.OpFMul
+	case flat.PairFMA:
+		op, args = spv.OpExtInst, append([]id{e.glsl, spv.GLSLFma}, args...)
+	}
+	result := e.do(op, pair, args...)
+	e.decorations.add(spv.OpDecorate, result, spv.DecorationNoContraction)
+	return e.do(spv.OpBitcast, typ, result)
+}
