@@ -188,7 +188,7 @@ func TestFilesFollowTheSource(t *testing.T) {
 	})
 	t.Run("for another platform", func(t *testing.T) {
 		t.Setenv("GOOS", "windows")
-		t.Setenv("GOARCH", "arm64")
+		t.Setenv("GOARCH", "amd64")
 		weftgen(t, 0, "-check", "./...")
 	})
 	t.Run("a user's file is kept", func(t *testing.T) {

@@ -262,6 +262,31 @@ func weftTestRun_broadcast(row *bind.Row) {
 	}
 }
 
+// countLeadersOp runs countLeaders once for each position in grid.
+func countLeadersOp(grid weft.Range, counts weft.Buffer[uint32], in weft.Buffer[uint32]) weft.Op {
+	return weftTestModule.Launch("countLeaders", weftTestRun_countLeaders, grid, bind.Slice(counts), bind.Slice(in))
+}
+
+func weftTestRun_countLeaders(row *bind.Row) {
+	arg0 := bind.SliceArg[uint32](row, 0)
+	arg1 := bind.SliceArg[uint32](row, 1)
+	for {
+		x, end := row.Span()
+		for ; end-x >= 4; x += 4 {
+			countLeaders(row.Item(x), arg0, arg1)
+			countLeaders(row.Item(x+1), arg0, arg1)
+			countLeaders(row.Item(x+2), arg0, arg1)
+			countLeaders(row.Item(x+3), arg0, arg1)
+		}
+		for ; x < end; x++ {
+			countLeaders(row.Item(x), arg0, arg1)
+		}
+		if !row.Next() {
+			return
+		}
+	}
+}
+
 // swapNeighboursOp runs swapNeighbours once for each position in grid.
 func swapNeighboursOp[T any](grid weft.Range, out weft.Buffer[T], in weft.Buffer[T]) weft.Op {
 	return weftTestModule.Launch("swapNeighbours", weftTestRun_swapNeighbours[T], grid, bind.Slice(out), bind.Slice(in), bind.Type[T]())
@@ -720,6 +745,7 @@ var weftTestModule = bind.NewModule(1, weftTestIR, weftTestSource)
 //
 //go:embed "atomic_test.go"
 //go:embed "barrier_test.go"
+//go:embed "bits_test.go"
 //go:embed "generic_test.go"
 //go:embed "print_test.go"
 //go:embed "subgroup_test.go"
@@ -747,6 +773,8 @@ decl "" "barrier_test.go" "rotateLeft" hash=bb1cec1af78384a3
 decl "" "barrier_test.go" "rotateUntilFirstIsEven" hash=145829e894e0099a
 decl "" "barrier_test.go" "broadcast" hash=8b43fe03fd6589c7
 decl "" "barrier_test.go" "firsts" hash=7d695be1c8dba66a
+decl "" "bits_test.go" "countLeaders" hash=4274c8889c87c588
+decl "" "bits_test.go" "import \"github.com/weft-gpu/weft/gpu\"" hash=07ee87c637130827
 decl "" "generic_test.go" "swapNeighbours" hash=004da28030e179e4
 decl "" "generic_test.go" "import \"github.com/weft-gpu/weft/gpu\"" hash=07ee87c637130827
 decl "" "generic_test.go" "castEach" hash=e8e2582f6e9d00f8
@@ -794,24 +822,25 @@ kernel "dirtyShared" uses=10,14,15 params=dirty group=4,3,2
 kernel "rotateByTable" uses=10,16,17 params=rings,turns group=96,1,1
 kernel "rotateUntilFirstIsEven" uses=10,17,18 params=rings group=96,1,1
 kernel "broadcast" uses=10,19,20 params=out,in group=24,1,1
-kernel "swapNeighbours" uses=21,22 params=out,in group=32,1,1
-kernel "castEach" uses=22,23,24,25,26 params=out,in
-kernel "reverseTiles" uses=22,27 params=x,each const=each
-kernel "printEveryKind" uses=28,29,30 params=in,x
-kernel "count" uses=29,31 params=upTo,failAt
-kernel "exchange1" uses=32,33,34,35 params=out,in group=1,1,1
-kernel "exchange24" uses=33,34,35,36 params=out,in group=24,1,1
-kernel "exchange48" uses=33,34,35,37 params=out,in group=48,1,1
-kernel "exchange256" uses=33,34,35,38 params=out,in group=256,1,1
-kernel "exchange6x6" uses=33,34,35,39 params=out,in group=6,6,1
-kernel "reduceFloats" uses=33,40,41 params=out,in group=64,1,1
-kernel "twoLevelSums" uses=33,42 params=out,in group=256,1,1
-kernel "syncInBuffer" uses=43,44,45,46,47,48,49,50,51,52 params=out,in,w
-kernel "syncInShared" uses=44,45,46,47,48,49,50,51,52,53 params=out,in group=6,1,1
-kernel "syncInLocal" uses=44,45,46,47,48,49,50,51,52,54 params=out,in
-kernel "contendInOrder" uses=44,48,55 params=counters,bitmap
-kernel "sumUpTree" uses=44,48,56 params=sums,arrivals
-kernel "lastGroupSums" uses=44,48,57 params=total,values,finished group=64,1,1
+kernel "countLeaders" uses=21,22 params=counts,in group=48,1,1
+kernel "swapNeighbours" uses=23,24 params=out,in group=32,1,1
+kernel "castEach" uses=24,25,26,27,28 params=out,in
+kernel "reverseTiles" uses=24,29 params=x,each const=each
+kernel "printEveryKind" uses=30,31,32 params=in,x
+kernel "count" uses=31,33 params=upTo,failAt
+kernel "exchange1" uses=34,35,36,37 params=out,in group=1,1,1
+kernel "exchange24" uses=35,36,37,38 params=out,in group=24,1,1
+kernel "exchange48" uses=35,36,37,39 params=out,in group=48,1,1
+kernel "exchange256" uses=35,36,37,40 params=out,in group=256,1,1
+kernel "exchange6x6" uses=35,36,37,41 params=out,in group=6,6,1
+kernel "reduceFloats" uses=35,42,43 params=out,in group=64,1,1
+kernel "twoLevelSums" uses=35,44 params=out,in group=256,1,1
+kernel "syncInBuffer" uses=45,46,47,48,49,50,51,52,53,54 params=out,in,w
+kernel "syncInShared" uses=46,47,48,49,50,51,52,53,54,55 params=out,in group=6,1,1
+kernel "syncInLocal" uses=46,47,48,49,50,51,52,53,54,56 params=out,in
+kernel "contendInOrder" uses=46,50,57 params=counters,bitmap
+kernel "sumUpTree" uses=46,50,58 params=sums,arrivals
+kernel "lastGroupSums" uses=46,50,59 params=total,values,finished group=64,1,1
 
 func "contend" :$0 #1 @4 { v1:*{$0,$0,$0,$0,$0,$0} v2:$0
 	v3:*$0 = field v1 @29
@@ -1370,7 +1399,88 @@ func "broadcast" @19 { v1:{} v2:[]{int8,uint64,float32,float64} v3:[]{int8,uint6
 	store v17 v16 @35
 }
 
-func "swapNeighbours" #1 @21 { v1:{} v2:[]$0 v3:[]$0
+func "countLeaders" @21 { v1:{} v2:[]uint32 v3:[]uint32
+	v4:int = const "16"
+	v5:int = zero
+	v6:*int = var v5
+	loop {
+		v7:int = load v6
+		v8:bool = lt v7 v4
+		if v8 @21 {
+		} {
+			break
+		}
+		block {
+			v9:int = call "weft/gpu:Item.X" v1 @32
+			v10:int = call "weft/gpu:Item.SubgroupSize" v1 @50
+			v11:int = const "16"
+			v12:int = mul v9 v11
+			v13:int = add v12 v7
+			v14:*uint32 = index v3 v13 @28
+			v15:uint32 = load v14 @38
+			v16:uint32 = const "255"
+			v17:uint32 = and v15 v16
+			v18:uint64 = const "1"
+			v19:uint64 = shl v18 v10 @46
+			v20:uint64 = const "1"
+			v21:uint64 = sub v19 v20
+			v22:*uint64 = var v21 @25
+			v23:int = const "8"
+			v24:int = zero
+			v25:*int = var v24
+			loop {
+				v26:int = load v25
+				v27:bool = lt v26 v23
+				if v27 @59 {
+				} {
+					break
+				}
+				block {
+					v28:uint32 = const "1"
+					v29:uint32 = shl v28 v26 @67
+					v30:uint32 = and v17 v29
+					v31:uint32 = const "0"
+					v32:bool = eq v30 v31 @70
+					v33:bool = not v32
+					v34:uint64 = call "weft/gpu:SubgroupBallot" v1 v33 @78
+					v35:*uint64 = var v34 @73
+					v36:bool = not v33
+					if v36 @85 {
+						v37:uint64 = load v35 @91
+						v38:uint64 = not v37
+						store v35 v38 @88
+					}
+					v39:uint64 = load v22 @95
+					v40:uint64 = load v35 @96
+					v41:uint64 = and v39 v40
+					store v22 v41 @95
+				}
+				v42:int = const "1"
+				v43:int = add v26 v42
+				store v25 v43
+			}
+			v44:int = call "weft/gpu:Item.Lane" v1 @108
+			v45:uint64 = load v22 @100
+			v46:uint64 = const "1"
+			v47:uint64 = shl v46 v44 @104
+			v48:uint64 = const "1"
+			v49:uint64 = sub v47 v48
+			v50:uint64 = and v45 v49
+			v51:uint64 = const "0"
+			v52:bool = eq v50 v51 @113
+			if v52 @100 {
+				v53:*uint32 = index v2 v17 @122
+				v54:uint32 = const "1"
+				v55:uint32 = call "weft/gpu:AtomicAdd" :uint32 v53 v54 @119
+			}
+		}
+		v56:int = const "1"
+		v57:int = add v7 v56
+		store v6 v57
+	}
+}
+
+func "swapNeighbours" #1 @23 { v1:{} v2:[]$0 v3:[]$0
 	v4:int = call "weft/gpu:Item.X" v1 @26
 	v5:int = call "weft/gpu:Item.X" v1 @41
 	v6:int = call "weft/gpu:Item.Lane" v1 @48
@@ -1383,7 +1493,7 @@ func "swapNeighbours" #1 @21 { v1:{} v2:[]$0 v3:[]$0
 	store v12 v11 @28
 }
 
-func "cast" :{[24]uint8,[4]uint64,int16,{int64,float32,[2]int16,[3]bool,int8,uint32},[2]int} @26 { v1:{int64,float32,[2]int16,[3]bool,int8,uint32}
+func "cast" :{[24]uint8,[4]uint64,int16,{int64,float32,[2]int16,[3]bool,int8,uint32},[2]int} @28 { v1:{int64,float32,[2]int16,[3]bool,int8,uint32}
 	v2:[24]uint8 = call "weft/gpu:Bitcast" :[24]uint8 :{int64,float32,[2]int16,[3]bool,int8,uint32} v1 @20
 	v3:[4]uint64 = call "weft/gpu:Bitcast" :[4]uint64 :{int64,float32,[2]int16,[3]bool,int8,uint32} v1 @38
 	v4:[2]int16 = field v1 #2 @51
@@ -1400,7 +1510,7 @@ func "cast" :{[24]uint8,[4]uint64,int16,{int64,float32,[2]int16,[3]bool,int8,uin
 	return v14 @24
 }
 
-func "castEach" @23 { v1:{} v2:[]{[24]uint8,[4]uint64,int16,{int64,float32,[2]int16,[3]bool,int8,uint32},[2]int} v3:[]{int64,float32,[2]int16,[3]bool,int8,uint32}
+func "castEach" @25 { v1:{} v2:[]{[24]uint8,[4]uint64,int16,{int64,float32,[2]int16,[3]bool,int8,uint32},[2]int} v3:[]{int64,float32,[2]int16,[3]bool,int8,uint32}
 	v4:int = call "weft/gpu:Item.X" v1 @25
 	v5:int = call "weft/gpu:Item.X" v1 @36
 	v6:*{int64,float32,[2]int16,[3]bool,int8,uint32} = index v3 v5 @32
@@ -1410,7 +1520,7 @@ func "castEach" @23 { v1:{} v2:[]{[24]uint8,[4]uint64,int16,{int64,float32,[2]in
 	store v9 v8 @27
 }
 
-func "reverseTiles" @27 { v1:{} v2:[]int32 v3:int
+func "reverseTiles" @29 { v1:{} v2:[]int32 v3:int
 	v4:int = call "weft/gpu:Item.GroupSizeX" v1 @34
 	v5:int = mul v3 v4
 	v6:[]int32 = call "weft/gpu:SharedSlice" :int32 v1 v5 @26
@@ -1477,7 +1587,7 @@ func "reverseTiles" @27 { v1:{} v2:[]int32 v3:int
 	}
 }
 
-func "printEveryKind" @28 { v1:{} v2:[]int64 v3:float32
+func "printEveryKind" @30 { v1:{} v2:[]int64 v3:float32
 	v4:int = const "0"
 	v5:*int64 = index v2 v4 @21
 	v6:int64 = load v5 @23
@@ -1502,7 +1612,7 @@ func "printEveryKind" @28 { v1:{} v2:[]int64 v3:float32
 	printf "%v %.2f %g %5t|%-4s|%c %T\n" v3 v15 v17 v19 v20 v21 v22 @72
 }
 
-func "count" @31 { v1:{} v2:int v3:int
+func "count" @33 { v1:{} v2:int v3:int
 	v4:int = zero
 	v5:*int = var v4
 	loop {
@@ -1525,7 +1635,7 @@ func "count" @31 { v1:{} v2:int v3:int
 	}
 }
 
-func "exchange" #1 @35 { v1:{} v2:[]{int,int,int,$0,$0,$0,$0,$0,$0,$0,$0,$0,$0,uint64,bool,bool,bool} v3:[]$0
+func "exchange" #1 @37 { v1:{} v2:[]{int,int,int,$0,$0,$0,$0,$0,$0,$0,$0,$0,$0,uint64,bool,bool,bool} v3:[]$0
 	v4:int = call "weft/gpu:Item.GroupX" v1 @35
 	v5:int = call "weft/gpu:Item.GroupSizeX" v1 @41
 	v6:int = call "weft/gpu:Item.GroupSizeY" v1 @48
@@ -1644,27 +1754,27 @@ func "exchange" #1 @35 { v1:{} v2:[]{int,int,int,$0,$0,$0,$0,$0,$0,$0,$0,$0,$0,u
 	store v96 v95 @340
 }
 
-func "exchange1" #1 @32 { v1:{} v2:[]{int,int,int,$0,$0,$0,$0,$0,$0,$0,$0,$0,$0,uint64,bool,bool,bool} v3:[]$0
+func "exchange1" #1 @34 { v1:{} v2:[]{int,int,int,$0,$0,$0,$0,$0,$0,$0,$0,$0,$0,uint64,bool,bool,bool} v3:[]$0
 	call "exchange" :$0 v1 v2 v3 @30
 }
 
-func "exchange24" #1 @36 { v1:{} v2:[]{int,int,int,$0,$0,$0,$0,$0,$0,$0,$0,$0,$0,uint64,bool,bool,bool} v3:[]$0
+func "exchange24" #1 @38 { v1:{} v2:[]{int,int,int,$0,$0,$0,$0,$0,$0,$0,$0,$0,$0,uint64,bool,bool,bool} v3:[]$0
 	call "exchange" :$0 v1 v2 v3 @30
 }
 
-func "exchange48" #1 @37 { v1:{} v2:[]{int,int,int,$0,$0,$0,$0,$0,$0,$0,$0,$0,$0,uint64,bool,bool,bool} v3:[]$0
+func "exchange48" #1 @39 { v1:{} v2:[]{int,int,int,$0,$0,$0,$0,$0,$0,$0,$0,$0,$0,uint64,bool,bool,bool} v3:[]$0
 	call "exchange" :$0 v1 v2 v3 @30
 }
 
-func "exchange256" #1 @38 { v1:{} v2:[]{int,int,int,$0,$0,$0,$0,$0,$0,$0,$0,$0,$0,uint64,bool,bool,bool} v3:[]$0
+func "exchange256" #1 @40 { v1:{} v2:[]{int,int,int,$0,$0,$0,$0,$0,$0,$0,$0,$0,$0,uint64,bool,bool,bool} v3:[]$0
 	call "exchange" :$0 v1 v2 v3 @30
 }
 
-func "exchange6x6" #1 @39 { v1:{} v2:[]{int,int,int,$0,$0,$0,$0,$0,$0,$0,$0,$0,$0,uint64,bool,bool,bool} v3:[]$0
+func "exchange6x6" #1 @41 { v1:{} v2:[]{int,int,int,$0,$0,$0,$0,$0,$0,$0,$0,$0,$0,uint64,bool,bool,bool} v3:[]$0
 	call "exchange" :$0 v1 v2 v3 @30
 }
 
-func "reduceFloats" @40 { v1:{} v2:[]{int,float32,float32,float32} v3:[]float32
+func "reduceFloats" @42 { v1:{} v2:[]{int,float32,float32,float32} v3:[]float32
 	v4:int = call "weft/gpu:Item.X" v1 @27
 	v5:*float32 = index v3 v4 @23
 	v6:float32 = load v5 @29
@@ -1678,7 +1788,7 @@ func "reduceFloats" @40 { v1:{} v2:[]{int,float32,float32,float32} v3:[]float32
 	store v13 v12 @38
 }
 
-func "twoLevelSums" @42 { v1:{} v2:[]int32 v3:[]int32
+func "twoLevelSums" @44 { v1:{} v2:[]int32 v3:[]int32
 	v4:*[256]int32 = call "weft/gpu:Shared" :[256]int32 v1 @30
 	v5:*int32 = call "weft/gpu:Shared" :int32 v1 @40
 	v6:int = call "weft/gpu:Item.X" v1 @58
@@ -1758,7 +1868,7 @@ func "sync/atomic:Bool.Store" { v1:*{_{},uint32} v2:bool
 	call "sync/atomic:StoreUint32" v4 v3
 }
 
-func "byFunctions" :[8]uint64 #1 @50 { v1:*$0 v2:$0 v3:$0 v4:func v5:func v6:func v7:func v8:func v9:func v10:func
+func "byFunctions" :[8]uint64 #1 @52 { v1:*$0 v2:$0 v3:$0 v4:func v5:func v6:func v7:func v8:func v9:func v10:func
 	apply v5 v1 v2 @67
 	v11:$0 = apply v7 v1 v3 @82
 	v12:$0 = not v2
@@ -1804,7 +1914,7 @@ func "byFunctions" :[8]uint64 #1 @50 { v1:*$0 v2:$0 v3:$0 v4:func v5:func v6:fun
 	return v43 @155
 }
 
-func "byMethods" :[8]uint64 #2 @51 { v1:$1 v2:$0 v3:$0 v4:func v5:func v6:func v7:func v8:func v9:func v10:func
+func "byMethods" :[8]uint64 #2 @53 { v1:$1 v2:$0 v3:$0 v4:func v5:func v6:func v7:func v8:func v9:func v10:func
 	apply v9 v1 v2 @29
 	v11:$0 = apply v4 v1 v3 @44
 	v12:$0 = not v2
@@ -2163,7 +2273,7 @@ func "sync/atomic:Bool.Load" :bool { v1:*{_{},uint32}
 	return v6
 }
 
-func "words.exercise" :{[10][8]uint64,[3]bool} @49 { v1:*{int32,uint32,int64,uint64,uintptr,{_{},uint32},{_{},int32},{_{},_{},int64},{_{},uint32},{_{},_{},uint64},{_{},uintptr}} v2:int64 v3:int64
+func "words.exercise" :{[10][8]uint64,[3]bool} @51 { v1:*{int32,uint32,int64,uint64,uintptr,{_{},uint32},{_{},int32},{_{},_{},int64},{_{},uint32},{_{},_{},uint64},{_{},uintptr}} v2:int64 v3:int64
 	v4:*{_{},uint32} = field v1 #5 @18
 	v5:int64 = const "0"
 	v6:bool = lt v5 v2
@@ -2501,7 +2611,7 @@ func "words.exercise" :{[10][8]uint64,[3]bool} @49 { v1:*{int32,uint32,int64,uin
 	return v326 @27
 }
 
-func "syncInBuffer" @43 { v1:{} v2:[]{[10][8]uint64,[3]bool} v3:[][2]int64 v4:[]{int32,uint32,int64,uint64,uintptr,{_{},uint32},{_{},int32},{_{},_{},int64},{_{},uint32},{_{},_{},uint64},{_{},uintptr}}
+func "syncInBuffer" @45 { v1:{} v2:[]{[10][8]uint64,[3]bool} v3:[][2]int64 v4:[]{int32,uint32,int64,uint64,uintptr,{_{},uint32},{_{},int32},{_{},_{},int64},{_{},uint32},{_{},_{},uint64},{_{},uintptr}}
 	v5:int = call "weft/gpu:Item.X" v1 @33
 	v6:int = call "weft/gpu:Item.X" v1 @42
 	v7:int = call "weft/gpu:Item.X" v1 @53
@@ -2520,7 +2630,7 @@ func "syncInBuffer" @43 { v1:{} v2:[]{[10][8]uint64,[3]bool} v3:[][2]int64 v4:[]
 	store v19 v18 @35
 }
 
-func "syncInShared" @53 { v1:{} v2:[]{[10][8]uint64,[3]bool} v3:[][2]int64
+func "syncInShared" @55 { v1:{} v2:[]{[10][8]uint64,[3]bool} v3:[][2]int64
 	v4:int = call "weft/gpu:Item.X" v1 @28
 	v5:*[6]{int32,uint32,int64,uint64,uintptr,{_{},uint32},{_{},int32},{_{},_{},int64},{_{},uint32},{_{},_{},uint64},{_{},uintptr}} = call "weft/gpu:Shared" :[6]{int32,uint32,int64,uint64,uintptr,{_{},uint32},{_{},int32},{_{},_{},int64},{_{},uint32},{_{},_{},uint64},{_{},uintptr}} v1 @41
 	v6:int = call "weft/gpu:Item.LocalX" v1 @48
@@ -2540,7 +2650,7 @@ func "syncInShared" @53 { v1:{} v2:[]{[10][8]uint64,[3]bool} v3:[][2]int64
 	store v19 v18 @30
 }
 
-func "syncInLocal" @54 { v1:{} v2:[]{[10][8]uint64,[3]bool} v3:[][2]int64
+func "syncInLocal" @56 { v1:{} v2:[]{[10][8]uint64,[3]bool} v3:[][2]int64
 	v4:{int32,uint32,int64,uint64,uintptr,{_{},uint32},{_{},int32},{_{},_{},int64},{_{},uint32},{_{},_{},uint64},{_{},uintptr}} = zero
 	v5:*{int32,uint32,int64,uint64,uintptr,{_{},uint32},{_{},int32},{_{},_{},int64},{_{},uint32},{_{},_{},uint64},{_{},uintptr}} = var v4 @24
 	v6:int = call "weft/gpu:Item.X" v1 @32
@@ -2559,7 +2669,7 @@ func "syncInLocal" @54 { v1:{} v2:[]{[10][8]uint64,[3]bool} v3:[][2]int64
 	store v18 v17 @34
 }
 
-func "contendInOrder" @55 { v1:{} v2:[]uint64 v3:[]uint32
+func "contendInOrder" @57 { v1:{} v2:[]uint64 v3:[]uint32
 	v4:int = call "weft/gpu:Item.X" v1 @25
 	v5:int = const "0"
 	v6:*uint64 = index v2 v5 @34
@@ -2608,7 +2718,7 @@ func "contendInOrder" @55 { v1:{} v2:[]uint64 v3:[]uint32
 	}
 }
 
-func "sumUpTree" @56 { v1:{} v2:[]int64 v3:[]{_{},int32}
+func "sumUpTree" @58 { v1:{} v2:[]int64 v3:[]{_{},int32}
 	v4:int = call "weft/gpu:Item.GridSizeX" v1 @27
 	v5:int = call "weft/gpu:Item.X" v1 @33
 	v6:int = add v4 v5
@@ -2666,7 +2776,7 @@ func "sumUpTree" @56 { v1:{} v2:[]int64 v3:[]{_{},int32}
 	}
 }
 
-func "lastGroupSums" @57 { v1:{} v2:[]int64 v3:[]int64 v4:[]int32
+func "lastGroupSums" @59 { v1:{} v2:[]int64 v3:[]int64 v4:[]int32
 	v5:int = call "weft/gpu:Item.X" v1 @27
 	v6:int = call "weft/gpu:Item.X" v1 @36
 	v7:int64 = convert v6 @32

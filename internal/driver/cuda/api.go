@@ -100,6 +100,7 @@ const (
 	dependencyProgrammatic = 1
 	jitErrorLog            = 5
 	jitErrorLogSize        = 6
+	jitOptimizationLevel   = 7
 )
 
 // Structs from cuda.h. They hold Go's pointers as numbers, so whatever those point

@@ -115,7 +115,11 @@ func (d *device) Load(p *abi.Program) (driver.Kernel, error) {
 	k := &kernel{threads: uint32(p.GroupItems()), chains: p.Chains}
 	err := d.do(func() error {
 		if !d.cubins.load(p.Code, k.loadCubin) {
-			if err := k.compile(p.Code); err != nil {
+			err := k.compile(p.Code, true)
+			if err != nil && strings.Contains(err.Error(), "Register allocation failed") { // a fault of its optimiser
+				err = k.compile(p.Code, false)
+			}
+			if err != nil {
 				return err
 			}
 		}
@@ -132,17 +136,20 @@ func (d *device) Load(p *abi.Program) (driver.Kernel, error) {
 	return k, nil
 }
 
-func (k *kernel) compile(ptx []byte) error {
+func (k *kernel) compile(ptx []byte, optimise bool) error {
 	text := slices.Concat(ptx, []byte{0})
 	log := new([8 << 10]byte)
 	var pinner runtime.Pinner
 	defer pinner.Unpin()
 	pinner.Pin(log)
-	options := [...]uint32{jitErrorLog, jitErrorLogSize}
-	values := [...]uintptr{uintptr(unsafe.Pointer(log)), uintptr(len(log) - 1)}
+	options := [...]uint32{jitErrorLog, jitErrorLogSize, jitOptimizationLevel}
+	values, count := [...]uintptr{uintptr(unsafe.Pointer(log)), uintptr(len(log) - 1), 0}, len(options)
+	if optimise {
+		count--
+	}
 
 	err := cuModuleLoadDataEx.call(uintptr(unsafe.Pointer(&k.module)), uintptr(unsafe.Pointer(&text[0])),
-		uintptr(len(options)), uintptr(unsafe.Pointer(&options)), uintptr(unsafe.Pointer(&values)))
+		uintptr(count), uintptr(unsafe.Pointer(&options)), uintptr(unsafe.Pointer(&values)))
 	if err != nil && log[0] != 0 {
 		return fmt.Errorf("%w\n%s", err, strings.TrimSpace(goString(&log[0])))
 	}

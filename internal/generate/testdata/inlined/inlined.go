@@ -147,3 +147,36 @@ func writesTable(it gpu.Item, a []int32) {
 	p := &table[it.X()]
 	*p = 1 // ERROR 3 this writes to a package-level variable
 }
+
+//weft:kernel
+func tileOfEachLane(it gpu.Item, a []int32) {
+	gpu.Sums[int32]{}.Store(it, a[it.X()*16:], 16) // ERROR 25 a subgroup's items may disagree on this tile
+}
+
+//weft:kernel
+func tileChosenByLane(it gpu.Item, a []int32) {
+	first, second := gpu.LoadSums(it, a, 16), gpu.LoadSums(it, a, 32)
+	if it.Lane() == 1 {
+		first = second
+	}
+	first.Store(it, a, 16) // ERROR 13 a subgroup's items may disagree on this tile
+}
+
+//weft:kernel
+func tileByIndex(it gpu.Item, a []int32, i int) {
+	var tiles [2]gpu.Sums[int32]
+	tiles[i] = gpu.LoadSums(it, a, 16)
+	tiles[0].Store(it, a, 16) // ERROR 16 a tile is compared, or is in an array with an index that is not constant
+}
+
+//weft:kernel
+func tileInLocal(it gpu.Item, a []int32) {
+	var local [256]int32
+	gpu.LoadSums(it, a, 16).Store(it, local[:], 16) // ERROR 31 a tile's elements must be in a buffer
+	a[0] = local[a[1]]
+}
+
+//weft:kernel
+func awaitUnknown(it gpu.Item, n int) {
+	gpu.AwaitCopies(n) // ERROR 17 gpu.AwaitCopies needs a number
+}
