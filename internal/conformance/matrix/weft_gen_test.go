@@ -18,8 +18,20 @@ func dotsOp(grid weft.Range, out weft.Buffer[[3]int32], in weft.Buffer[[3]uint32
 func weftTestRun_dots(row *bind.Row) {
 	arg0 := bind.SliceArg[[3]int32](row, 0)
 	arg1 := bind.SliceArg[[3]uint32](row, 1)
-	for x, end := row.Span(); x < end; x++ {
-		dots(row.Item(x), arg0, arg1)
+	for {
+		x, end := row.Span()
+		for ; end-x >= 4; x += 4 {
+			dots(row.Item(x), arg0, arg1)
+			dots(row.Item(x+1), arg0, arg1)
+			dots(row.Item(x+2), arg0, arg1)
+			dots(row.Item(x+3), arg0, arg1)
+		}
+		for ; x < end; x++ {
+			dots(row.Item(x), arg0, arg1)
+		}
+		if !row.Next() {
+			return
+		}
 	}
 }
 
@@ -31,8 +43,20 @@ func pairsOp(grid weft.Range, out weft.Buffer[[3]gpu.Float16x2], in weft.Buffer[
 func weftTestRun_pairs(row *bind.Row) {
 	arg0 := bind.SliceArg[[3]gpu.Float16x2](row, 0)
 	arg1 := bind.SliceArg[[3]gpu.Float16x2](row, 1)
-	for x, end := row.Span(); x < end; x++ {
-		pairs(row.Item(x), arg0, arg1)
+	for {
+		x, end := row.Span()
+		for ; end-x >= 4; x += 4 {
+			pairs(row.Item(x), arg0, arg1)
+			pairs(row.Item(x+1), arg0, arg1)
+			pairs(row.Item(x+2), arg0, arg1)
+			pairs(row.Item(x+3), arg0, arg1)
+		}
+		for ; x < end; x++ {
+			pairs(row.Item(x), arg0, arg1)
+		}
+		if !row.Next() {
+			return
+		}
 	}
 }
 
@@ -46,8 +70,20 @@ func weftTestRun_halves(row *bind.Row) {
 	arg1 := bind.SliceArg[gpu.Float16](row, 1)
 	arg2 := bind.SliceArg[gpu.Float16](row, 2)
 	arg3 := bind.ValueArg[layout](row, 3)
-	for x, end := row.Span(); x < end; x++ {
-		halves(row.Item(x), arg0, arg1, arg2, arg3)
+	for {
+		x, end := row.Span()
+		for ; end-x >= 4; x += 4 {
+			halves(row.Item(x), arg0, arg1, arg2, arg3)
+			halves(row.Item(x+1), arg0, arg1, arg2, arg3)
+			halves(row.Item(x+2), arg0, arg1, arg2, arg3)
+			halves(row.Item(x+3), arg0, arg1, arg2, arg3)
+		}
+		for ; x < end; x++ {
+			halves(row.Item(x), arg0, arg1, arg2, arg3)
+		}
+		if !row.Next() {
+			return
+		}
 	}
 }
 
@@ -61,8 +97,20 @@ func weftTestRun_brains(row *bind.Row) {
 	arg1 := bind.SliceArg[gpu.BFloat16](row, 1)
 	arg2 := bind.SliceArg[gpu.BFloat16](row, 2)
 	arg3 := bind.ValueArg[layout](row, 3)
-	for x, end := row.Span(); x < end; x++ {
-		brains(row.Item(x), arg0, arg1, arg2, arg3)
+	for {
+		x, end := row.Span()
+		for ; end-x >= 4; x += 4 {
+			brains(row.Item(x), arg0, arg1, arg2, arg3)
+			brains(row.Item(x+1), arg0, arg1, arg2, arg3)
+			brains(row.Item(x+2), arg0, arg1, arg2, arg3)
+			brains(row.Item(x+3), arg0, arg1, arg2, arg3)
+		}
+		for ; x < end; x++ {
+			brains(row.Item(x), arg0, arg1, arg2, arg3)
+		}
+		if !row.Next() {
+			return
+		}
 	}
 }
 
@@ -76,8 +124,20 @@ func weftTestRun_bytes(row *bind.Row) {
 	arg1 := bind.SliceArg[int8](row, 1)
 	arg2 := bind.SliceArg[int8](row, 2)
 	arg3 := bind.ValueArg[layout](row, 3)
-	for x, end := row.Span(); x < end; x++ {
-		bytes(row.Item(x), arg0, arg1, arg2, arg3)
+	for {
+		x, end := row.Span()
+		for ; end-x >= 4; x += 4 {
+			bytes(row.Item(x), arg0, arg1, arg2, arg3)
+			bytes(row.Item(x+1), arg0, arg1, arg2, arg3)
+			bytes(row.Item(x+2), arg0, arg1, arg2, arg3)
+			bytes(row.Item(x+3), arg0, arg1, arg2, arg3)
+		}
+		for ; x < end; x++ {
+			bytes(row.Item(x), arg0, arg1, arg2, arg3)
+		}
+		if !row.Next() {
+			return
+		}
 	}
 }
 
@@ -92,8 +152,20 @@ func weftTestRun_pipelined(row *bind.Row) {
 	arg2 := bind.SliceArg[gpu.Float16](row, 2)
 	arg3 := bind.ValueArg[int](row, 3)
 	arg4 := bind.ValueArg[int](row, 4)
-	for x, end := row.Span(); x < end; x++ {
-		pipelined(row.Item(x), arg0, arg1, arg2, arg3, arg4)
+	for {
+		x, end := row.Span()
+		for ; end-x >= 4; x += 4 {
+			pipelined(row.Item(x), arg0, arg1, arg2, arg3, arg4)
+			pipelined(row.Item(x+1), arg0, arg1, arg2, arg3, arg4)
+			pipelined(row.Item(x+2), arg0, arg1, arg2, arg3, arg4)
+			pipelined(row.Item(x+3), arg0, arg1, arg2, arg3, arg4)
+		}
+		for ; x < end; x++ {
+			pipelined(row.Item(x), arg0, arg1, arg2, arg3, arg4)
+		}
+		if !row.Next() {
+			return
+		}
 	}
 }
 
@@ -108,8 +180,20 @@ func weftTestRun_moveTile(row *bind.Row) {
 	arg2 := bind.SliceArg[int](row, 2)
 	arg3 := bind.ValueArg[int](row, 3)
 	arg4 := bind.ValueArg[int](row, 4)
-	for x, end := row.Span(); x < end; x++ {
-		moveTile(row.Item(x), arg0, arg1, arg2, arg3, arg4)
+	for {
+		x, end := row.Span()
+		for ; end-x >= 4; x += 4 {
+			moveTile(row.Item(x), arg0, arg1, arg2, arg3, arg4)
+			moveTile(row.Item(x+1), arg0, arg1, arg2, arg3, arg4)
+			moveTile(row.Item(x+2), arg0, arg1, arg2, arg3, arg4)
+			moveTile(row.Item(x+3), arg0, arg1, arg2, arg3, arg4)
+		}
+		for ; x < end; x++ {
+			moveTile(row.Item(x), arg0, arg1, arg2, arg3, arg4)
+		}
+		if !row.Next() {
+			return
+		}
 	}
 }
 
