@@ -35,7 +35,7 @@ func SliceArg[T any](r *Row, i int) []T {
 
 // ViewArg returns the ith argument, which [View] made.
 func ViewArg[T any](r *Row, i int) gpu.View[T] {
-	return gpu.View[T](native.NewView(SliceArg[T](r, i), r.row.Args[i].Box))
+	return gpu.View[T](native.NewView[T](r.row.Args[i].View))
 }
 
 // FuncArg returns the ith argument, which [Func] made.

@@ -8,13 +8,13 @@ import "github.com/weft-gpu/weft/internal/native"
 type View[T any] native.View[T]
 
 // At returns the element at x of a one-dimensional view.
-func (v View[T]) At(x int) *T { return v.At3(x, 0, 0) }
+func (v View[T]) At(x int) *T { return native.View[T](v).At1(x) }
 
 // At2 returns the element at x, y of a two-dimensional view.
-func (v View[T]) At2(x, y int) *T { return v.At3(x, y, 0) }
+func (v View[T]) At2(x, y int) *T { return native.View[T](v).At2(x, y) }
 
 // At3 returns the element at x, y, z.
-func (v View[T]) At3(x, y, z int) *T { return native.View[T](v).At(x, y, z) }
+func (v View[T]) At3(x, y, z int) *T { return native.View[T](v).At3(x, y, z) }
 
 // Bounds returns the positions that the view holds: from lo up to, but not
 // including, hi.

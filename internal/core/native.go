@@ -20,7 +20,7 @@ func (s *submission) encodeCall(l *launch, tag int) {
 		case b.Memory != nil:
 			args[i] = native.Arg{Data: unsafe.Pointer(&b.Memory.Host[b.Offset]), Len: b.len}
 			if b.isView {
-				args[i].Box = *pointerTo[abi.Box](b.bytes)
+				args[i].View = native.NewWindow(args[i].Data, b.Size/max(b.len, 1), *pointerTo[abi.Box](b.bytes))
 			}
 			if p.Spins {
 				call.Buffers = append(call.Buffers, b.Region)

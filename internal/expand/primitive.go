@@ -2,6 +2,7 @@ package expand
 
 import (
 	"math"
+	"slices"
 
 	"github.com/weft-gpu/weft/internal/abi"
 	"github.com/weft-gpu/weft/internal/flat"
@@ -46,6 +47,7 @@ func instruction(op flat.Op) scalarFunc {
 func init() {
 	defineItem()
 	defineMemory()
+	defineViews()
 	defineFloats()
 	defineBits()
 	defineAtomics()
@@ -100,6 +102,16 @@ func defineMemory() {
 		e.Check(c.args[0].scalar, &abi.Site{Format: e.constantString(c.args[1], "Require")}, c.scalars()[2:]...)
 		return nil
 	}
+}
+
+func defineViews() {
+	specials[native+"View.Box"] = func(_ *expander, c call) []value { return []value{c.args[0].fields[1]} }
+	at := func(e *expander, c call) []value {
+		zero := value{typ: ir.Int, scalar: e.Int(flat.I64, 0)}
+		c.args = slices.Concat(c.args[0].fields, c.args[1:], []value{zero, zero})[:5]
+		return e.call(nil, soft+"ViewAt", c)
+	}
+	specials[native+"View.At1"], specials[native+"View.At2"], specials[native+"View.At3"] = at, at, at
 }
 
 func (e *expander) sharedSlice(c call) []value {

@@ -138,7 +138,7 @@ func StructOf(fields ...StructField) *Type {
 	return t
 }
 
-// ViewOf returns gpu.View[elem], with the fields of native.View.
+// ViewOf returns gpu.View[elem], whose fields are its elements and its abi.Box.
 func ViewOf(elem *Type) *Type {
 	corner := StructField{Type: ArrayOf(3, Int)}
 	t := StructOf(StructField{Type: SliceOf(elem)}, StructField{Type: StructOf(corner, corner)})

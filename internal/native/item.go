@@ -43,9 +43,9 @@ type Launch struct {
 
 // Arg is the value of one parameter.
 type Arg struct {
-	Data unsafe.Pointer // a value, or the first element of a slice or view
+	Data unsafe.Pointer // a value, or the first element of a slice
 	Len  int            // in elements
-	Box  abi.Box        // of a view
+	View *Window
 	Func any
 }
 
