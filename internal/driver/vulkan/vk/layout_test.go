@@ -4,11 +4,15 @@ import (
 	"fmt"
 	"os/exec"
 	"reflect"
+	"regexp"
 	"strings"
 	"testing"
 
 	"github.com/weft-gpu/weft/internal/subset"
 )
+
+// capitalised matches the few members whose C names start with a capital.
+var capitalised = regexp.MustCompile(`^([MNK]Size|([ABC]|Result)Type)$`)
 
 func TestBindingsMatchTheCHeaders(t *testing.T) {
 	const prelude = "#include <stddef.h>\n#include <vulkan/vulkan_core.h>\n#ifndef VK_KHR_shader_bfloat16\n#error they are too old\n#endif\n"
@@ -28,7 +32,10 @@ func TestBindingsMatchTheCHeaders(t *testing.T) {
 		assert("_Alignof("+name+")", s.Align())
 		for field := range s.Fields() {
 			if field.IsExported() {
-				member := strings.ToLower(field.Name[:1]) + field.Name[1:]
+				member := field.Name
+				if !capitalised.MatchString(member) {
+					member = strings.ToLower(member[:1]) + member[1:]
+				}
 				assert("offsetof("+name+", "+member+")", field.Offset)
 				assert("sizeof((("+name+"*)0)->"+member+")", field.Type.Size())
 			}
