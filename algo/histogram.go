@@ -13,7 +13,7 @@ import (
 // Histogram sets each counts[v] to the number of elements of src that are v.
 // Those that are negative or beyond the last bin are not counted.
 func Histogram[T gpu.Integer](counts weft.Buffer[int], src weft.Buffer[T]) weft.Op {
-	return compose("Histogram", func(p plan) error { return histogram(p, counts, src, ownBinFn[T](), struct{}{}) })
+	return compose("Histogram", func(p plan) error { return histogram(p, counts, src, binning[T, struct{}]{ownBinFn[T](), countOwnFn[T]()}, struct{}{}) })
 }
 
 // HistogramRange divides the numbers from lo up to, but not including, hi evenly among
@@ -25,7 +25,7 @@ func HistogramRange[T gpu.Float](counts weft.Buffer[int], src weft.Buffer[T], lo
 		if usable := scale > 0 && !math.IsInf(float64(scale), 0); !usable {
 			return fmt.Errorf("the range from %v to %v cannot be divided into %d bins", lo, hi, counts.Len())
 		}
-		return histogram(p, counts, src, evenBinFn[T](), evenBins[T]{lo, hi, scale, counts.Len() - 1})
+		return histogram(p, counts, src, binning[T, evenBins[T]]{evenBinFn[T](), countEvenFn[T]()}, evenBins[T]{lo, hi, scale, counts.Len() - 1})
 	})
 }
 
@@ -45,13 +45,49 @@ func evenBin[T gpu.Float](v T, b evenBins[T]) int {
 	return -1
 }
 
-func histogram[T, R any](p plan, counts weft.Buffer[int], src weft.Buffer[T], bin weft.Func[func(T, R) int], rule R) error {
+// binning names an element's bin, by a rule.
+type binning[T, R any] struct {
+	bin weft.Func[func(T, R) int]
+	// The loop of a serial machine, where a call of bin would cost more than the work.
+	count weft.Func[countFunc[T, R]]
+}
+
+type countFunc[T, R any] = func(counts []uint32, run []T, rule R, bin func(T, R) int)
+
+func increment(counts []uint32, bin int) {
+	if uint(bin) < uint(len(counts)) {
+		counts[bin]++
+	}
+}
+
+//weft:func
+func countAny[T, R any](counts []uint32, run []T, rule R, bin func(T, R) int) {
+	for _, v := range run {
+		increment(counts, bin(v, rule))
+	}
+}
+
+//weft:func
+func countOwn[T gpu.Integer](counts []uint32, run []T, rule struct{}, _ func(T, struct{}) int) {
+	for _, v := range run {
+		increment(counts, ownBin(v, rule))
+	}
+}
+
+//weft:func
+func countEven[T gpu.Float](counts []uint32, run []T, rule evenBins[T], _ func(T, evenBins[T]) int) {
+	for _, v := range run {
+		increment(counts, evenBin(v, rule))
+	}
+}
+
+func histogram[T, R any](p plan, counts weft.Buffer[int], src weft.Buffer[T], by binning[T, R], rule R) error {
 	onDevice, err := weft.Scratch[R](p.Composer, 1)
 	if err := errors.Join(err, needApart("counts and src", counts, src)); err != nil {
 		return err
 	}
 	p.Add(weft.Fill(counts, 0), weft.Fill(onDevice, rule))
-	return tally(p, counts, src, bin, onDevice)
+	return tally(p, counts, src, by, onDevice)
 }
 
 // counter is an int in halves, since not every device has 64-bit atomics.
@@ -63,9 +99,9 @@ func (c *counter) add(n uint32) {
 	}
 }
 
-// tally adds each element to the count that bin names, if there is one. The rule that bin
-// goes by is in a buffer, so that an earlier op can choose it.
-func tally[T, R any](p plan, counts weft.Buffer[int], src weft.Buffer[T], bin weft.Func[func(T, R) int], rule weft.Buffer[R]) error {
+// tally adds each element to the count of its bin, if there is one. The rule
+// is in a buffer, so that an earlier op can choose it.
+func tally[T, R any](p plan, counts weft.Buffer[int], src weft.Buffer[T], by binning[T, R], rule weft.Buffer[R]) error {
 	counters, err := weft.Reinterpret[counter](counts)
 	if err != nil {
 		return err
@@ -75,7 +111,7 @@ func tally[T, R any](p plan, counts weft.Buffer[int], src weft.Buffer[T], bin we
 		run := min(max(parts(n, 4*p.units), 4*bins, serialRun), math.MaxUint32)
 		own, err := weft.Scratch[uint32](p.Composer, parts(n, run)*bins)
 		if err == nil {
-			p.Add(tallyRunsOp(weft.Grid(parts(n, run)), counters, own, src, run, rule, bin))
+			p.Add(tallyRunsOp(weft.Grid(parts(n, run)), counters, own, src, run, rule, by.bin, by.count))
 		}
 		return err
 	}
@@ -86,20 +122,15 @@ func tally[T, R any](p plan, counts weft.Buffer[int], src weft.Buffer[T], bin we
 	}
 	tile := tileFor[T, int](p.machine)
 	steps := clamp(n/(16*p.units*tile), 1, maxSteps)
-	p.Add(tallySpansOp(p.groups(parts(n, steps*tile)), counters, src, steps, tilingFor[T, int](p.machine), private, rule, bin))
+	p.Add(tallySpansOp(p.groups(parts(n, steps*tile)), counters, src, steps, tilingFor[T, int](p.machine), private, rule, by.bin))
 	return nil
 }
 
 //weft:kernel
-func tallyRuns[T, R any](it gpu.Item, counts []counter, own []uint32, src []T, run int, rule []R, bin func(T, R) int) {
+func tallyRuns[T, R any](it gpu.Item, counts []counter, own []uint32, src []T, run int, rule []R, bin func(T, R) int, count countFunc[T, R]) {
 	own = runOf(it, own, len(counts))
 	clear(own)
-	r := rule[0]
-	for _, v := range runOf(it, src, run) {
-		if i := bin(v, r); uint(i) < uint(len(own)) {
-			own[i]++
-		}
-	}
+	count(own, runOf(it, src, run), rule[0], bin)
 	for i, n := range own {
 		if n != 0 {
 			counts[i].add(n)

@@ -110,7 +110,7 @@ func findCutoff[W word](p plan, keys weft.Buffer[W], k int, code coding[W]) (c w
 	}
 	p.Add(weft.Fill(counts, 0), weft.Fill(c, cutoff[W]{code: code, shift: uint8((sizeOf[W]() - 1) * digitBits), wanted: k}))
 	for range sizeOf[W]() {
-		if err := tally(p, counts, keys, nextDigitFn[W](), c); err != nil {
+		if err := tally(p, counts, keys, binning[W, cutoff[W]]{nextDigitFn[W](), countAnyFn[W, cutoff[W]]()}, c); err != nil {
 			return c, err
 		}
 		p.Add(settleDigitOp(p.groups(1), c, counts))

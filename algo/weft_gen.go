@@ -131,9 +131,24 @@ func evenBinFn[T gpu.Float]() weft.Func[func(v T, b evenBins[T]) int] {
 	return bind.NewGenericFunc(weftModule, "evenBin", evenBin[T], bind.Type[T]())
 }
 
+// countAnyFn passes countAny to a kernel.
+func countAnyFn[T any, R any]() weft.Func[func(counts []uint32, run []T, rule R, bin func(T, R) int)] {
+	return bind.NewGenericFunc(weftModule, "countAny", countAny[T, R], bind.Type[T](), bind.Type[R]())
+}
+
+// countOwnFn passes countOwn to a kernel.
+func countOwnFn[T gpu.Integer]() weft.Func[func(counts []uint32, run []T, rule struct{}, _ func(T, struct{}) int)] {
+	return bind.NewGenericFunc(weftModule, "countOwn", countOwn[T], bind.Type[T]())
+}
+
+// countEvenFn passes countEven to a kernel.
+func countEvenFn[T gpu.Float]() weft.Func[func(counts []uint32, run []T, rule evenBins[T], _ func(T, evenBins[T]) int)] {
+	return bind.NewGenericFunc(weftModule, "countEven", countEven[T], bind.Type[T]())
+}
+
 // tallyRunsOp runs tallyRuns once for each position in grid.
-func tallyRunsOp[T any, R any](grid weft.Range, counts weft.Buffer[counter], own weft.Buffer[uint32], src weft.Buffer[T], run int, rule weft.Buffer[R], bin weft.Func[func(T, R) int]) weft.Op {
-	return weftModule.Launch("tallyRuns", weftRun_tallyRuns[T, R], grid, bind.Slice(counts), bind.Slice(own), bind.Slice(src), bind.Value(run), bind.Slice(rule), bind.Func(bin), bind.Type[T](), bind.Type[R]())
+func tallyRunsOp[T any, R any](grid weft.Range, counts weft.Buffer[counter], own weft.Buffer[uint32], src weft.Buffer[T], run int, rule weft.Buffer[R], bin weft.Func[func(T, R) int], count weft.Func[func(counts []uint32, run []T, rule R, bin func(T, R) int)]) weft.Op {
+	return weftModule.Launch("tallyRuns", weftRun_tallyRuns[T, R], grid, bind.Slice(counts), bind.Slice(own), bind.Slice(src), bind.Value(run), bind.Slice(rule), bind.Func(bin), bind.Func(count), bind.Type[T](), bind.Type[R]())
 }
 
 func weftRun_tallyRuns[T any, R any](row *bind.Row) {
@@ -143,16 +158,17 @@ func weftRun_tallyRuns[T any, R any](row *bind.Row) {
 	arg3 := bind.ValueArg[int](row, 3)
 	arg4 := bind.SliceArg[R](row, 4)
 	arg5 := bind.FuncArg[func(T, R) int](row, 5)
+	arg6 := bind.FuncArg[func(counts []uint32, run []T, rule R, bin func(T, R) int)](row, 6)
 	for {
 		x, end := row.Span()
 		for ; end-x >= 4; x += 4 {
-			tallyRuns[T, R](row.Item(x), arg0, arg1, arg2, arg3, arg4, arg5)
-			tallyRuns[T, R](row.Item(x+1), arg0, arg1, arg2, arg3, arg4, arg5)
-			tallyRuns[T, R](row.Item(x+2), arg0, arg1, arg2, arg3, arg4, arg5)
-			tallyRuns[T, R](row.Item(x+3), arg0, arg1, arg2, arg3, arg4, arg5)
+			tallyRuns[T, R](row.Item(x), arg0, arg1, arg2, arg3, arg4, arg5, arg6)
+			tallyRuns[T, R](row.Item(x+1), arg0, arg1, arg2, arg3, arg4, arg5, arg6)
+			tallyRuns[T, R](row.Item(x+2), arg0, arg1, arg2, arg3, arg4, arg5, arg6)
+			tallyRuns[T, R](row.Item(x+3), arg0, arg1, arg2, arg3, arg4, arg5, arg6)
 		}
 		for ; x < end; x++ {
-			tallyRuns[T, R](row.Item(x), arg0, arg1, arg2, arg3, arg4, arg5)
+			tallyRuns[T, R](row.Item(x), arg0, arg1, arg2, arg3, arg4, arg5, arg6)
 		}
 		if !row.Next() {
 			return
@@ -820,8 +836,13 @@ decl "" "histogram.go" "ownBin" hash=0b65d323809b75cb
 decl "" "histogram.go" "import \"github.com/weft-gpu/weft/gpu\"" hash=07ee87c637130827
 decl "" "histogram.go" "evenBin" hash=e86d98985fdb170b
 decl "" "histogram.go" "evenBins" hash=f16d5bce1255d1cf
-decl "" "histogram.go" "tallyRuns" hash=e6c1a6348dd894f6
+decl "" "histogram.go" "countAny" hash=593a8d1da6d795e3
+decl "" "histogram.go" "increment" hash=0b498800669638dc
+decl "" "histogram.go" "countOwn" hash=755828cb1cfc2b68
+decl "" "histogram.go" "countEven" hash=2279f8ec8206cda4
+decl "" "histogram.go" "tallyRuns" hash=0caaa5ec954ea706
 decl "" "histogram.go" "counter" hash=aaddc72349ebbe84
+decl "" "histogram.go" "countFunc" hash=cd4a524c2a2b9c8a
 decl "" "tile.go" "runOf" hash=ad8b2a135d3e8500
 decl "" "tile.go" "import \"github.com/weft-gpu/weft/gpu\"" hash=07ee87c637130827
 decl "" "histogram.go" "counter.add" hash=b9349e0ec884be53
@@ -930,40 +951,43 @@ kernel "copyByMask" uses=13,15,17,18,19 params=dst,count,src,masks,ends
 kernel "copyByRow" uses=13,15,17,20 params=dst,count,src,masks,ends
 export "ownBin" uses=21,22
 export "evenBin" uses=22,23,24
-kernel "tallyRuns" uses=22,25,26,27,28,29 params=counts,own,src,run,rule,bin
-kernel "tallySpans" uses=22,26,28,29,30,31,32,33,34,35,36,37,38,39,40,41 params=counts,src,steps,t,private,rule,bin const=t,private
-export "add" uses=42,43
-export "lesser" uses=43,44
-export "greater" uses=43,45
-export "foldAny" uses=46
-export "foldSum" uses=43,46,47
-export "foldMin" uses=43,46,48
-export "foldMax" uses=43,46,49
-export "scanAny" uses=7,50
-export "scanSum" uses=43,51
-kernel "countRuns" uses=27,28,52,53,54,55,56,57,58,59,60,61 params=counts,keys,run,shift,code
-kernel "moveRuns" uses=27,28,53,54,55,57,58,59,60,61,62,63 params=dstKeys,dstValues,keys,values,starts,run,shift,code
-kernel "sortOneRun" uses=53,54,55,56,57,58,59,60,61,63,64 params=dstKeys,dstValues,spareKeys,spareValues,keys,values,passes,code
-kernel "countTiles" uses=28,31,32,33,34,35,36,37,38,39,40,41,53,55,57,58,59,60,61,65,66,67 params=counts,inSpan,keys,steps,shift,t,code const=t,code
-kernel "moveTiles" uses=7,16,28,31,32,34,35,36,37,38,39,40,41,42,43,53,55,57,58,59,60,61,66,68,69,70,71,72,73,74,75,76,77,78,79 params=dstKeys,dstValues,keys,values,starts,inSpan,steps,shift,held,code,stable,narrow const=held,code,stable,narrow
-kernel "sortOneTile" uses=16,28,31,32,34,35,36,37,38,39,40,41,42,43,53,55,57,58,59,60,61,66,69,70,71,72,73,74,75,76,77,78,79,80 params=dstKeys,dstValues,keys,values,passes,held,code const=held,code
-kernel "fillBlocks" uses=81,82,83 params=dst,r,each,block const=each
-export "bitsBlock" uses=83,84,85
-export "uniformBlock" uses=83,85,86,87
-export "normalBlock" uses=82,83,85,88,89,90,91,92
-kernel "reduceRuns" uses=27,28,93,94,95 params=totals,src,run,identity,combine,fold
-kernel "reduceSpans" uses=28,31,32,33,34,35,36,37,38,39,40,75,76,94,96,97 params=totals,src,steps,t,commutes,identity,combine,lift const=t,commutes,identity
-kernel "scanRuns" uses=27,28,32,98,99,100 params=dst,src,before,exclusive,identity,combine,scan
-kernel "scanTiles" uses=7,28,31,32,33,34,35,36,37,38,39,40,67,75,76,97,99,100,101,102 params=dst,src,before,t,exclusive,identity,combine const=t,exclusive,identity
-kernel "scanInOnePass" uses=7,28,31,32,33,34,35,36,37,38,39,40,67,75,76,97,99,102,103,104,105,106,107,108,109,110,111,112 params=dst,src,posts,words,t,exclusive,identity,combine const=words,t,exclusive,identity
-kernel "countUp" uses=113,114 params=dst
-kernel "gather" uses=114,115 params=dst,src,from
-export "itself" uses=67
-kernel "addIndexes" uses=1,2,116,117 params=dst,src
-export "nextDigit" uses=7,53,55,59,60,61,118,119
-kernel "settleDigit" uses=39,40,42,43,53,55,57,74,75,76,117,119,120 params=state,counts
-kernel "markTop" uses=7,14,15,16,53,55,59,60,61,117,119,121,122 params=masks,counts,keys,state,code const=code
-kernel "collectTop" uses=2,15,17,19,53,117,123 params=topKeys,top,keys,masks,ends
+export "countAny" uses=25,26
+export "countOwn" uses=21,22,26,27
+export "countEven" uses=22,23,24,26,28
+kernel "tallyRuns" uses=22,29,30,31,32,33,34 params=counts,own,src,run,rule,bin,count
+kernel "tallySpans" uses=22,30,33,34,35,36,37,38,39,40,41,42,43,44,45,46 params=counts,src,steps,t,private,rule,bin const=t,private
+export "add" uses=47,48
+export "lesser" uses=48,49
+export "greater" uses=48,50
+export "foldAny" uses=51
+export "foldSum" uses=48,51,52
+export "foldMin" uses=48,51,53
+export "foldMax" uses=48,51,54
+export "scanAny" uses=7,55
+export "scanSum" uses=48,56
+kernel "countRuns" uses=32,33,57,58,59,60,61,62,63,64,65,66 params=counts,keys,run,shift,code
+kernel "moveRuns" uses=32,33,58,59,60,62,63,64,65,66,67,68 params=dstKeys,dstValues,keys,values,starts,run,shift,code
+kernel "sortOneRun" uses=58,59,60,61,62,63,64,65,66,68,69 params=dstKeys,dstValues,spareKeys,spareValues,keys,values,passes,code
+kernel "countTiles" uses=33,36,37,38,39,40,41,42,43,44,45,46,58,60,62,63,64,65,66,70,71,72 params=counts,inSpan,keys,steps,shift,t,code const=t,code
+kernel "moveTiles" uses=7,16,33,36,37,39,40,41,42,43,44,45,46,47,48,58,60,62,63,64,65,66,71,73,74,75,76,77,78,79,80,81,82,83,84 params=dstKeys,dstValues,keys,values,starts,inSpan,steps,shift,held,code,stable,narrow const=held,code,stable,narrow
+kernel "sortOneTile" uses=16,33,36,37,39,40,41,42,43,44,45,46,47,48,58,60,62,63,64,65,66,71,74,75,76,77,78,79,80,81,82,83,84,85 params=dstKeys,dstValues,keys,values,passes,held,code const=held,code
+kernel "fillBlocks" uses=86,87,88 params=dst,r,each,block const=each
+export "bitsBlock" uses=88,89,90
+export "uniformBlock" uses=88,90,91,92
+export "normalBlock" uses=87,88,90,93,94,95,96,97
+kernel "reduceRuns" uses=32,33,98,99,100 params=totals,src,run,identity,combine,fold
+kernel "reduceSpans" uses=33,36,37,38,39,40,41,42,43,44,45,80,81,99,101,102 params=totals,src,steps,t,commutes,identity,combine,lift const=t,commutes,identity
+kernel "scanRuns" uses=32,33,37,103,104,105 params=dst,src,before,exclusive,identity,combine,scan
+kernel "scanTiles" uses=7,33,36,37,38,39,40,41,42,43,44,45,72,80,81,102,104,105,106,107 params=dst,src,before,t,exclusive,identity,combine const=t,exclusive,identity
+kernel "scanInOnePass" uses=7,33,36,37,38,39,40,41,42,43,44,45,72,80,81,102,104,107,108,109,110,111,112,113,114,115,116,117 params=dst,src,posts,words,t,exclusive,identity,combine const=words,t,exclusive,identity
+kernel "countUp" uses=118,119 params=dst
+kernel "gather" uses=119,120 params=dst,src,from
+export "itself" uses=72
+kernel "addIndexes" uses=1,2,121,122 params=dst,src
+export "nextDigit" uses=7,58,60,64,65,66,123,124
+kernel "settleDigit" uses=44,45,47,48,58,60,62,79,80,81,122,124,125 params=state,counts
+kernel "markTop" uses=7,14,15,16,58,60,64,65,66,122,124,126,127 params=masks,counts,keys,state,code const=code
+kernel "collectTop" uses=2,15,17,19,58,122,128 params=topKeys,top,keys,masks,ends
 
 func "withIndex" :{$0,int} #1 @1 { v1:$0 v2:int
 	v3:{$0,int} = compose v1 v2 @20
@@ -1485,7 +1509,90 @@ func "evenBin" :int #1 @23 { v1:$0 v2:{$0,$0,$0,int}
 	return v16 @58
 }
 
-func "runOf" :[]$0 #1 @27 { v1:{} v2:[]$0 v3:int
+func "increment" @26 { v1:[]uint32 v2:int
+	v3:int = len v1 @22
+	v4:uint = convert v2 @15
+	v5:uint = convert v3 @20
+	v6:bool = lt v4 v5
+	if v6 @14 {
+		v7:*uint32 = index v1 v2 @28
+		v8:uint32 = load v7 @31
+		v9:uint32 = const "1"
+		v10:uint32 = add v8 v9
+		store v7 v10 @31
+	}
+}
+
+func "countAny" #2 @25 { v1:[]uint32 v2:[]$0 v3:$1 v4:func
+	v5:int = len v2
+	v6:int = zero
+	v7:*int = var v6
+	loop {
+		v8:int = load v7
+		v9:bool = lt v8 v5
+		if v9 @39 {
+		} {
+			break
+		}
+		v10:*$0 = element v2 v8 @39
+		v11:$0 = load v10 @39
+		block {
+			v12:int = apply v4 v11 v3 @46
+			call "increment" v1 v12 @42
+		}
+		v13:int = const "1"
+		v14:int = add v8 v13
+		store v7 v14
+	}
+}
+
+func "countOwn" #1 @27 { v1:[]uint32 v2:[]$0 v3:{} v4:func
+	v5:int = len v2
+	v6:int = zero
+	v7:*int = var v6
+	loop {
+		v8:int = load v7
+		v9:bool = lt v8 v5
+		if v9 @43 {
+		} {
+			break
+		}
+		v10:*$0 = element v2 v8 @43
+		v11:$0 = load v10 @43
+		block {
+			v12:int = call "ownBin" :$0 v11 v3 @50
+			call "increment" v1 v12 @46
+		}
+		v13:int = const "1"
+		v14:int = add v8 v13
+		store v7 v14
+	}
+}
+
+func "countEven" #1 @28 { v1:[]uint32 v2:[]$0 v3:{$0,$0,$0,int} v4:func
+	v5:int = len v2
+	v6:int = zero
+	v7:*int = var v6
+	loop {
+		v8:int = load v7
+		v9:bool = lt v8 v5
+		if v9 @45 {
+		} {
+			break
+		}
+		v10:*$0 = element v2 v8 @45
+		v11:$0 = load v10 @45
+		block {
+			v12:int = call "evenBin" :$0 v11 v3 @52
+			call "increment" v1 v12 @48
+		}
+		v13:int = const "1"
+		v14:int = add v8 v13
+		store v7 v14
+	}
+}
+
+func "runOf" :[]$0 #1 @32 { v1:{} v2:[]$0 v3:int
 	v4:int = call "weft/gpu:Item.X" v1 @31
 	v5:int = call "weft/gpu:Item.X" v1 @42
 	v6:int = len v2 @51
@@ -1498,7 +1605,7 @@ func "runOf" :[]$0 #1 @27 { v1:{} v2:[]$0 v3:int
 	return v12 @25
 }
 
-func "counter.add" @29 { v1:*{uint32,uint32} v2:uint32
+func "counter.add" @34 { v1:*{uint32,uint32} v2:uint32
 	v3:*uint32 = field v1 @21
 	v4:uint32 = call "weft/gpu:AtomicAdd" :uint32 v3 v2 @17
 	v5:uint32 = add v4 v2
@@ -1510,93 +1617,63 @@ func "counter.add" @29 { v1:*{uint32,uint32} v2:uint32
 	}
 }
 
-func "tallyRuns" #2 @25 { v1:{} v2:[]{uint32,uint32} v3:[]uint32 v5:[]$0 v6:int v7:[]$1 v8:func
+func "tallyRuns" #2 @29 { v1:{} v2:[]{uint32,uint32} v3:[]uint32 v5:[]$0 v6:int v7:[]$1 v8:func v9:func
 	v4:*[]uint32 = var v3 @20
-	v9:int = len v2 @57
-	v10:[]uint32 = load v4 @54
-	v11:[]uint32 = call "runOf" :uint32 v1 v10 v9 @51
-	store v4 v11 @48
-	v12:[]uint32 = load v4 @64
-	clear v12 @63
-	v13:int = const "0"
-	v14:*$1 = index v7 v13 @70
-	v15:$1 = load v14 @72
-	v16:[]$0 = call "runOf" :$0 v1 v5 v6 @81
-	v17:int = len v16
-	v18:int = zero
-	v19:*int = var v18
+	v10:int = len v2 @65
+	v11:[]uint32 = load v4 @62
+	v12:[]uint32 = call "runOf" :uint32 v1 v11 v10 @59
+	store v4 v12 @56
+	v13:[]uint32 = load v4 @72
+	clear v13 @71
+	v14:[]$0 = call "runOf" :$0 v1 v5 v6 @80
+	v15:[]uint32 = load v4 @77
+	v16:int = const "0"
+	v17:*$1 = index v7 v16 @89
+	v18:$1 = load v17 @91
+	apply v9 v15 v14 v18 v8 @76
+	v19:[]uint32 = load v4 @102
+	v20:int = len v19
+	v21:int = zero
+	v22:*int = var v21
 	loop {
-		v20:int = load v19
-		v21:bool = lt v20 v17
-		if v21 @80 {
+		v23:int = load v22
+		v24:bool = lt v23 v20
+		if v24 @102 {
 		} {
 			break
 		}
-		v22:*$0 = element v16 v20 @80
-		v23:$0 = load v22 @80
+		v25:*uint32 = element v19 v23 @102
+		v26:uint32 = load v25 @102
 		block {
-			v24:int = apply v8 v23 v15 @93
-			v25:[]uint32 = load v4 @108
-			v26:int = len v25 @107
-			v27:uint = convert v24 @100
-			v28:uint = convert v26 @105
-			v29:bool = lt v27 v28
-			if v29 @99 {
-				v30:[]uint32 = load v4 @112
-				v31:*uint32 = index v30 v24 @113
-				v32:uint32 = load v31 @116
-				v33:uint32 = const "1"
-				v34:uint32 = add v32 v33
-				store v31 v34 @116
+			v27:uint32 = const "0"
+			v28:bool = eq v26 v27 @106
+			v29:bool = not v28
+			if v29 @105 {
+				v30:*{uint32,uint32} = index v2 v23 @110
+				call "counter.add" v30 v26 @115
 			}
 		}
-		v35:int = const "1"
-		v36:int = add v20 v35
-		store v19 v36
-	}
-	v37:[]uint32 = load v4 @126
-	v38:int = len v37
-	v39:int = zero
-	v40:*int = var v39
-	loop {
-		v41:int = load v40
-		v42:bool = lt v41 v38
-		if v42 @126 {
-		} {
-			break
-		}
-		v43:*uint32 = element v37 v41 @126
-		v44:uint32 = load v43 @126
-		block {
-			v45:uint32 = const "0"
-			v46:bool = eq v44 v45 @130
-			v47:bool = not v46
-			if v47 @129 {
-				v48:*{uint32,uint32} = index v2 v41 @134
-				call "counter.add" v48 v44 @139
-			}
-		}
-		v49:int = const "1"
-		v50:int = add v41 v49
-		store v40 v50
+		v31:int = const "1"
+		v32:int = add v23 v31
+		store v22 v32
 	}
 }
 
-func "tiling.held" :int @34 { v1:{int,int}
+func "tiling.held" :int @39 { v1:{int,int}
 	v2:int = field v1 @14
 	v3:int = field v1 #1 @18
 	v4:int = mul v2 v3
 	return v4 @11
 }
 
-func "tiling.chunk" :int @36 { v1:{int,int} v2:{}
+func "tiling.chunk" :int @41 { v1:{int,int} v2:{}
 	v3:int = call "tiling.held" v1 @19
 	v4:int = call "weft/gpu:Item.SubgroupSize" v2 @25
 	v5:int = mul v3 v4
 	return v5 @15
 }
 
-func "tiling.offset" :int @37 { v1:{int,int} v2:{} v3:int
+func "tiling.offset" :int @42 { v1:{int,int} v2:{} v3:int
 	v4:int = call "weft/gpu:Item.SubgroupSize" v2 @32
 	v5:int = field v1 #1 @23
 	v6:int = div v3 v5 @20
@@ -1609,7 +1686,7 @@ func "tiling.offset" :int @37 { v1:{int,int} v2:{} v3:int
 	return v12 @18
 }
 
-func "tiling.each" @35 { v1:{int,int} v2:{} v3:int v4:int v5:func
+func "tiling.each" @40 { v1:{int,int} v2:{} v3:int v4:int v5:func
 	v6:int = call "weft/gpu:Item.Lane" v2 @33
 	v7:int = field v1 #1 @38
 	v8:int = mul v6 v7
@@ -1664,7 +1741,7 @@ func "tiling.each" @35 { v1:{int,int} v2:{} v3:int v4:int v5:func
 	}
 }
 
-func "load" #2 @33 { v1:{} v2:{int,int} v3:*[32]$1 v4:[]$0 v5:int v6:$1 v7:func
+func "load" #2 @38 { v1:{} v2:{int,int} v3:*[32]$1 v4:[]$0 v5:int v6:$1 v7:func
 	v8:int = call "tiling.held" v2 @55
 	v9:int = zero
 	v10:*int = var v9
@@ -1694,14 +1771,14 @@ func "load" #2 @33 { v1:{} v2:{int,int} v3:*[32]$1 v4:[]$0 v5:int v6:$1 v7:func
 	call "tiling.each" v2 v1 v5 v16 v23 @69
 }
 
-func "subgroups" :int @39 { v1:{}
+func "subgroups" :int @44 { v1:{}
 	v2:int = call "weft/gpu:Item.GroupSizeX" v1 @15
 	v3:int = call "weft/gpu:Item.SubgroupSize" v1 @21
 	v4:int = div v2 v3 @17
 	return v4 @11
 }
 
-func "tiling.chunkOf" :int @38 { v1:{int,int} v2:{} v3:int
+func "tiling.chunkOf" :int @43 { v1:{int,int} v2:{} v3:int
 	v4:int = call "subgroups" v2 @23
 	v5:int = call "weft/gpu:Item.Subgroup" v2 @30
 	v6:int = call "tiling.chunk" v1 v2 @37
@@ -1711,7 +1788,7 @@ func "tiling.chunkOf" :int @38 { v1:{int,int} v2:{} v3:int
 	return v9 @18
 }
 
-func "share" @41 { v1:{} v2:int v3:func
+func "share" @46 { v1:{} v2:int v3:func
 	v4:int = const "0"
 	v5:*int = var v4 @21
 	loop {
@@ -1737,7 +1814,7 @@ func "share" @41 { v1:{} v2:int v3:func
 	}
 }
 
-func "tallySpans" #2 @30 { v1:{} v2:[]{uint32,uint32} v3:[]$0 v4:int v5:{int,int} v6:int v7:[]$1 v8:func
+func "tallySpans" #2 @35 { v1:{} v2:[]{uint32,uint32} v3:[]$0 v4:int v5:{int,int} v6:int v7:[]$1 v8:func
 	v9:[]uint32 = call "weft/gpu:SharedSlice" :uint32 v1 v6 @57
 	v10:int = const "0"
 	v11:*$1 = index v7 v10 @66
@@ -1828,22 +1905,22 @@ func "tallySpans" #2 @30 { v1:{} v2:[]{uint32,uint32} v3:[]$0 v4:int v5:{int,int
 	call "share" v1 v55 v63 @211
 }
 
-func "add" :$0 #1 @42 { v1:$0 v2:$0
+func "add" :$0 #1 @47 { v1:$0 v2:$0
 	v3:$0 = add v1 v2
 	return v3 @17
 }
 
-func "lesser" :$0 #1 @44 { v1:$0 v2:$0
+func "lesser" :$0 #1 @49 { v1:$0 v2:$0
 	v3:$0 = min v1 v2
 	return v3 @17
 }
 
-func "greater" :$0 #1 @45 { v1:$0 v2:$0
+func "greater" :$0 #1 @50 { v1:$0 v2:$0
 	v3:$0 = max v1 v2
 	return v3 @17
 }
 
-func "foldAny" :$0 #1 @46 { v1:[]$0 v2:int v3:$0 v5:func
+func "foldAny" :$0 #1 @51 { v1:[]$0 v2:int v3:$0 v5:func
 	v4:*$0 = var v3 @16
 	v6:int = len v1
 	v7:int = zero
@@ -1870,7 +1947,7 @@ func "foldAny" :$0 #1 @46 { v1:[]$0 v2:int v3:$0 v5:func
 	return v17 @49
 }
 
-func "foldSum" :$0 #1 @47 { v1:[]$0 v3:int v4:$0 v5:func
+func "foldSum" :$0 #1 @52 { v1:[]$0 v3:int v4:$0 v5:func
 	v2:*[]$0 = var v1 @10
 	v6:*$0 = var v4 @33
 	v7:*$0 = var v4 @35
@@ -1933,7 +2010,7 @@ func "foldSum" :$0 #1 @47 { v1:[]$0 v3:int v4:$0 v5:func
 	return v50 @103
 }
 
-func "foldMin" :$0 #1 @48 { v1:[]$0 v3:int v4:$0 v5:func
+func "foldMin" :$0 #1 @53 { v1:[]$0 v3:int v4:$0 v5:func
 	v2:*[]$0 = var v1 @10
 	v6:*$0 = var v4 @33
 	v7:*$0 = var v4 @35
@@ -1996,7 +2073,7 @@ func "foldMin" :$0 #1 @48 { v1:[]$0 v3:int v4:$0 v5:func
 	return v50 @115
 }
 
-func "foldMax" :$0 #1 @49 { v1:[]$0 v3:int v4:$0 v5:func
+func "foldMax" :$0 #1 @54 { v1:[]$0 v3:int v4:$0 v5:func
 	v2:*[]$0 = var v1 @10
 	v6:*$0 = var v4 @33
 	v7:*$0 = var v4 @35
@@ -2059,7 +2136,7 @@ func "foldMax" :$0 #1 @49 { v1:[]$0 v3:int v4:$0 v5:func
 	return v50 @115
 }
 
-func "scanAny" #1 @50 { v1:[]$0 v2:[]$0 v3:$0 v5:bool v6:func
+func "scanAny" #1 @55 { v1:[]$0 v2:[]$0 v3:$0 v5:bool v6:func
 	v4:*$0 = var v3 @15
 	v7:int = len v2
 	v8:int = zero
@@ -2089,7 +2166,7 @@ func "scanAny" #1 @50 { v1:[]$0 v2:[]$0 v3:$0 v5:bool v6:func
 	}
 }
 
-func "scanSum" #1 @51 { v1:[]$0 v3:[]$0 v4:$0 v5:bool v6:func
+func "scanSum" #1 @56 { v1:[]$0 v3:[]$0 v4:$0 v5:bool v6:func
 	v2:*[]$0 = var v1 @10
 	v7:$0 = zero
 	v8:*$0 = var v7 @35
@@ -2155,7 +2232,7 @@ func "scanSum" #1 @51 { v1:[]$0 v3:[]$0 v4:$0 v5:bool v6:func
 	}
 }
 
-func "bitsOf" :uint8 #1 @60 {
+func "bitsOf" :uint8 #1 @65 {
 	v1:int = const "0"
 	v2:$0 = convert v1 @22
 	v3:$0 = not v2
@@ -2165,7 +2242,7 @@ func "bitsOf" :uint8 #1 @60 {
 	return v6 @11
 }
 
-func "coding.rank" :$0 #1 @59 { v1:{$0,$0,$0,$0} v2:$0
+func "coding.rank" :$0 #1 @64 { v1:{$0,$0,$0,$0} v2:$0
 	v3:*$0 = var v2 @11
 	v4:$0 = field v1 #1 @19
 	v5:$0 = const "0"
@@ -2200,7 +2277,7 @@ func "coding.rank" :$0 #1 @59 { v1:{$0,$0,$0,$0} v2:$0
 	return v27 @77
 }
 
-func "coding.digit" :int #1 @58 { v1:{$0,$0,$0,$0} v2:$0 v3:uint8
+func "coding.digit" :int #1 @63 { v1:{$0,$0,$0,$0} v2:$0 v3:uint8
 	v4:$0 = call "coding.rank" :$0 v1 v2 @27
 	v5:$0 = shr v4 v3 @30
 	v6:uint8 = convert v5 @23
@@ -2208,7 +2285,7 @@ func "coding.digit" :int #1 @58 { v1:{$0,$0,$0,$0} v2:$0 v3:uint8
 	return v7 @19
 }
 
-func "countDigits" :[256]int #1 @56 { v1:[]$0 v2:uint8 v3:{$0,$0,$0,$0}
+func "countDigits" :[256]int #1 @61 { v1:[]$0 v2:uint8 v3:{$0,$0,$0,$0}
 	v4:[256]int = zero
 	v5:*[256]int = var v4 @23
 	v6:int = len v1
@@ -2240,7 +2317,7 @@ func "countDigits" :[256]int #1 @56 { v1:[]$0 v2:uint8 v3:{$0,$0,$0,$0}
 	return v20 @52
 }
 
-func "countRuns" #1 @52 { v1:{} v2:[]int v3:[]$0 v4:int v5:uint8 v6:{$0,$0,$0,$0}
+func "countRuns" #1 @57 { v1:{} v2:[]int v3:[]$0 v4:int v5:uint8 v6:{$0,$0,$0,$0}
 	v7:[]$0 = call "runOf" :$0 v1 v3 v4 @45
 	v8:[256]int = call "countDigits" :$0 v7 v5 v6 @43
 	v9:int = len v8
@@ -2268,7 +2345,7 @@ func "countRuns" #1 @52 { v1:{} v2:[]int v3:[]$0 v4:int v5:uint8 v6:{$0,$0,$0,$0
 	}
 }
 
-func "move" #2 @63 { v1:[]$0 v2:[]$1 v3:[]$0 v4:[]$1 v5:*[256]int v6:uint8 v7:{$0,$0,$0,$0}
+func "move" #2 @68 { v1:[]$0 v2:[]$1 v3:[]$0 v4:[]$1 v5:*[256]int v6:uint8 v7:{$0,$0,$0,$0}
 	v8:int = len v3
 	v9:int = zero
 	v10:*int = var v9
@@ -2302,7 +2379,7 @@ func "move" #2 @63 { v1:[]$0 v2:[]$1 v3:[]$0 v4:[]$1 v5:*[256]int v6:uint8 v7:{$
 	}
 }
 
-func "moveRuns" #2 @62 { v1:{} v2:[]$0 v3:[]$1 v4:[]$0 v5:[]$1 v6:[]int v7:int v8:uint8 v9:{$0,$0,$0,$0}
+func "moveRuns" #2 @67 { v1:{} v2:[]$0 v3:[]$1 v4:[]$0 v5:[]$1 v6:[]int v7:int v8:uint8 v9:{$0,$0,$0,$0}
 	v10:[256]int = zero
 	v11:*[256]int = var v10 @55
 	v12:int = const "256"
@@ -2334,7 +2411,7 @@ func "moveRuns" #2 @62 { v1:{} v2:[]$0 v3:[]$1 v4:[]$0 v5:[]$1 v6:[]int v7:int v
 	call "move" :$0 :$1 v2 v3 v26 v27 v11 v8 v9 @91
 }
 
-func "sortOneRun" #2 @64 { v1:{} v2:[]$0 v3:[]$1 v4:[]$0 v5:[]$1 v6:[]$0 v8:[]$1 v10:int v11:{$0,$0,$0,$0}
+func "sortOneRun" #2 @69 { v1:{} v2:[]$0 v3:[]$1 v4:[]$0 v5:[]$1 v6:[]$0 v8:[]$1 v10:int v11:{$0,$0,$0,$0}
 	v7:*[]$0 = var v6 @36
 	v9:*[]$1 = var v8 @41
 	v12:int = zero
@@ -2406,11 +2483,11 @@ func "sortOneRun" #2 @64 { v1:{} v2:[]$0 v3:[]$1 v4:[]$0 v5:[]$1 v6:[]$0 v8:[]$1
 	}
 }
 
-func "itself" :$0 #1 @67 { v1:$0 v2:int
+func "itself" :$0 #1 @72 { v1:$0 v2:int
 	return v1 @16
 }
 
-func "countTiles" #1 @65 { v1:{} v2:[]int v3:[]uint32 v4:[]$0 v5:int v6:uint8 v7:{int,int} v8:{$0,$0,$0,$0}
+func "countTiles" #1 @70 { v1:{} v2:[]int v3:[]uint32 v4:[]$0 v5:int v6:uint8 v7:{int,int} v8:{$0,$0,$0,$0}
 	v9:*[256]uint32 = call "weft/gpu:Shared" :[256]uint32 v1 @55
 	v10:int = zero
 	v11:*int = var v10
@@ -2498,7 +2575,7 @@ func "countTiles" #1 @65 { v1:{} v2:[]int v3:[]uint32 v4:[]$0 v5:int v6:uint8 v7
 	call "share" v1 v53 v65 @203
 }
 
-func "tileSorter.take" #2 @71 { v1:*{[]$0,[]$1,[]uint32,[]uint32,int,{$0,$0,$0,$0}} v2:{} v3:*{[32]$0,[32]$1,int} v4:[]$0 v5:[]$1 v6:int
+func "tileSorter.take" #2 @76 { v1:*{[]$0,[]$1,[]uint32,[]uint32,int,{$0,$0,$0,$0}} v2:{} v3:*{[32]$0,[32]$1,int} v4:[]$0 v5:[]$1 v6:int
 	v7:*int = field v1 #4 @48
 	v8:int = load v7 @48
 	v9:int = const "1"
@@ -2547,7 +2624,7 @@ func "tileSorter.take" #2 @71 { v1:*{[]$0,[]$1,[]uint32,[]uint32,int,{$0,$0,$0,$
 	call "tiling.each" v10 v2 v24 v25 v39 @78
 }
 
-func "scanLanes" :$0 :$0 #1 @75 { v1:{} v2:$0 v4:$0 v5:func
+func "scanLanes" :$0 :$0 #1 @80 { v1:{} v2:$0 v4:$0 v5:func
 	v3:*$0 = var v2 @13
 	v6:$0 = zero
 	v7:*$0 = var v6 @29
@@ -2604,7 +2681,7 @@ func "scanLanes" :$0 :$0 #1 @75 { v1:{} v2:$0 v4:$0 v5:func
 	return v39 v38 @124
 }
 
-func "scanSubgroups" :$0 :$0 #1 @76 { v1:{} v2:[]$0 v3:$0 v4:$0 v5:func
+func "scanSubgroups" :$0 :$0 #1 @81 { v1:{} v2:[]$0 v3:$0 v4:$0 v5:func
 	v6:$0 = zero
 	v7:*$0 = var v6 @34
 	v8:$0 = zero
@@ -2660,7 +2737,7 @@ func "scanSubgroups" :$0 :$0 #1 @76 { v1:{} v2:[]$0 v3:$0 v4:$0 v5:func
 	return v35 v36 @120
 }
 
-func "scanDigits" #1 @74 { v1:{} v2:[]$0 v3:func v4:func
+func "scanDigits" #1 @79 { v1:{} v2:[]$0 v3:func v4:func
 	v5:int = call "weft/gpu:Item.GroupSizeX" v1 @47
 	v6:int = call "weft/gpu:Item.GroupSizeX" v1 @56
 	v7:int = const "256"
@@ -2743,7 +2820,7 @@ func "scanDigits" #1 @74 { v1:{} v2:[]$0 v3:func v4:func
 	}
 }
 
-func "lanesWith" :uint64 @78 { v1:{} v2:uint32
+func "lanesWith" :uint64 @83 { v1:{} v2:uint32
 	v3:uint64 = zero
 	v4:*uint64 = var v3 @13
 	v5:int = call "weft/gpu:Item.SubgroupSize" v1 @21
@@ -2823,7 +2900,7 @@ func "lanesWith" :uint64 @78 { v1:{} v2:uint32
 	return v49 @120
 }
 
-func "claimInOrder" :uint32 @77 { v1:{} v2:*uint32 v3:uint32
+func "claimInOrder" :uint32 @82 { v1:{} v2:*uint32 v3:uint32
 	v4:uint64 = call "lanesWith" v1 v3 @21
 	v5:int = call "weft/gpu:Item.Lane" v1 @45
 	v6:uint64 = const "1"
@@ -2852,7 +2929,7 @@ func "claimInOrder" :uint32 @77 { v1:{} v2:*uint32 v3:uint32
 	return v25 @89
 }
 
-func "tileSorter.sort" #2 @73 { v1:*{[]$0,[]$1,[]uint32,[]uint32,int,{$0,$0,$0,$0}} v2:{} v3:*{[32]$0,[32]$1,int} v4:uint8 v6:bool v7:func
+func "tileSorter.sort" #2 @78 { v1:*{[]$0,[]$1,[]uint32,[]uint32,int,{$0,$0,$0,$0}} v2:{} v3:*{[32]$0,[32]$1,int} v4:uint8 v6:bool v7:func
 	v5:*uint8 = var v4 @28
 	v8:int = call "weft/gpu:Item.Subgroup" v2 @61
 	v9:*[]uint32 = field v1 #2 @56
@@ -3051,7 +3128,7 @@ func "tileSorter.sort" #2 @73 { v1:*{[]$0,[]$1,[]uint32,[]uint32,int,{$0,$0,$0,$
 	call "weft/gpu:Item.Barrier" v2 @407
 }
 
-func "moveTiles" #2 @68 { v1:{} v2:[]$0 v3:[]$1 v4:[]$0 v5:[]$1 v6:[]int v7:[]uint32 v8:int v9:uint8 v10:int v11:{$0,$0,$0,$0} v12:bool v13:bool
+func "moveTiles" #2 @73 { v1:{} v2:[]$0 v3:[]$1 v4:[]$0 v5:[]$1 v6:[]int v7:[]uint32 v8:int v9:uint8 v10:int v11:{$0,$0,$0,$0} v12:bool v13:bool
 	v14:int = call "weft/gpu:Item.GroupSizeX" v1 @90
 	v15:int = mul v10 v14
 	v16:[]$0 = call "weft/gpu:SharedSlice" :$0 v1 v15 @82
@@ -3148,7 +3225,7 @@ func "moveTiles" #2 @68 { v1:{} v2:[]$0 v3:[]$1 v4:[]$0 v5:[]$1 v6:[]int v7:[]ui
 	call "tiling.each" v60 v1 v62 v73 v101 @292
 }
 
-func "sortOneTile" #2 @80 { v1:{} v2:[]$0 v3:[]$1 v4:[]$0 v5:[]$1 v6:int v7:int v8:{$0,$0,$0,$0}
+func "sortOneTile" #2 @85 { v1:{} v2:[]$0 v3:[]$1 v4:[]$0 v5:[]$1 v6:int v7:int v8:{$0,$0,$0,$0}
 	v9:int = call "weft/gpu:Item.GroupSizeX" v1 @71
 	v10:int = mul v7 v9
 	v11:[]$0 = call "weft/gpu:SharedSlice" :$0 v1 v10 @63
@@ -3225,7 +3302,7 @@ func "sortOneTile" #2 @80 { v1:{} v2:[]$0 v3:[]$1 v4:[]$0 v5:[]$1 v6:int v7:int 
 	call "share" v1 v53 v65 @246
 }
 
-func "fillBlocks" #1 @81 { v1:{} v2:[]$0 v3:{uint64,uint64} v4:int v5:func
+func "fillBlocks" #1 @86 { v1:{} v2:[]$0 v3:{uint64,uint64} v4:int v5:func
 	v6:int = zero
 	v7:*int = var v6
 	loop {
@@ -3284,7 +3361,7 @@ func "fillBlocks" #1 @81 { v1:{} v2:[]$0 v3:{uint64,uint64} v4:int v5:func
 	}
 }
 
-func "Rand.Block" :[4]uint32 @85 { v1:{uint64,uint64} v2:int
+func "Rand.Block" :[4]uint32 @90 { v1:{uint64,uint64} v2:int
 	v3:uint32 = convert v2 @46
 	v4:uint64 = convert v2 @53
 	v5:uint = const "32"
@@ -3368,7 +3445,7 @@ func "Rand.Block" :[4]uint32 @85 { v1:{uint64,uint64} v2:int
 	return v67 @171
 }
 
-func "bitsBlock" :uint32 :uint32 :uint32 :uint32 @84 { v1:{uint64,uint64} v2:int
+func "bitsBlock" :uint32 :uint32 :uint32 :uint32 @89 { v1:{uint64,uint64} v2:int
 	v3:uint32 = zero
 	v4:*uint32 = var v3 @11
 	v5:uint32 = zero
@@ -3393,7 +3470,7 @@ func "bitsBlock" :uint32 :uint32 :uint32 :uint32 @84 { v1:{uint64,uint64} v2:int
 	return v13 v15 v17 v19 @30
 }
 
-func "uniform" :float32 @87 { v1:uint32
+func "uniform" :float32 @92 { v1:uint32
 	v2:uint = const "8"
 	v3:uint32 = shr v1 v2 @13
 	v4:float32 = convert v3 @11
@@ -3402,7 +3479,7 @@ func "uniform" :float32 @87 { v1:uint32
 	return v6 @9
 }
 
-func "uniformBlock" :float32 :float32 :float32 :float32 @86 { v1:{uint64,uint64} v2:int
+func "uniformBlock" :float32 :float32 :float32 :float32 @91 { v1:{uint64,uint64} v2:int
 	v3:float32 = zero
 	v4:*float32 = var v3 @11
 	v5:float32 = zero
@@ -3431,7 +3508,7 @@ func "uniformBlock" :float32 :float32 :float32 :float32 @86 { v1:{uint64,uint64}
 	return v14 v17 v20 v23 @30
 }
 
-func "polynomial" :float32 @92 { v1:float32 v2:float32 v3:float32 v4:float32 v5:float32 v6:float32
+func "polynomial" :float32 @97 { v1:float32 v2:float32 v3:float32 v4:float32 v5:float32 v6:float32
 	v7:float32 = mul v1 v6
 	v8:float32 = convert v7 @44
 	v9:float32 = add v5 v8
@@ -3447,7 +3524,7 @@ func "polynomial" :float32 @92 { v1:float32 v2:float32 v3:float32 v4:float32 v5:
 	return v18 @19
 }
 
-func "logOfFraction" :float32 @90 { v1:uint32
+func "logOfFraction" :float32 @95 { v1:uint32
 	v2:float32 = convert v1 @27
 	v3:float32 = const "0.5"
 	v4:float32 = add v2 v3
@@ -3487,7 +3564,7 @@ func "logOfFraction" :float32 @90 { v1:uint32
 	return v37 @75
 }
 
-func "normals" :float32 :float32 @89 { v1:uint32 v2:uint32
+func "normals" :float32 :float32 @94 { v1:uint32 v2:uint32
 	v3:float32 = zero
 	v4:*float32 = var v3 @10
 	v5:float32 = zero
@@ -3552,7 +3629,7 @@ func "normals" :float32 :float32 @89 { v1:uint32 v2:uint32
 	return v54 v61 @166
 }
 
-func "normalBlock" :float32 :float32 :float32 :float32 @88 { v1:{uint64,uint64} v2:int
+func "normalBlock" :float32 :float32 :float32 :float32 @93 { v1:{uint64,uint64} v2:int
 	v3:float32 = zero
 	v4:*float32 = var v3 @11
 	v5:float32 = zero
@@ -3587,7 +3664,7 @@ func "normalBlock" :float32 :float32 :float32 :float32 @88 { v1:{uint64,uint64} 
 	return v24 v25 v26 v27 @64
 }
 
-func "reduceRuns" #2 @93 { v1:{} v2:[]$1 v3:[]$0 v4:int v5:$1 v6:func v7:func
+func "reduceRuns" #2 @98 { v1:{} v2:[]$1 v3:[]$0 v4:int v5:$1 v6:func v7:func
 	v8:int = call "weft/gpu:Item.X" v1 @55
 	v9:[]$0 = call "runOf" :$0 v1 v3 v4 @62
 	v10:int = call "weft/gpu:Item.X" v1 @73
@@ -3597,7 +3674,7 @@ func "reduceRuns" #2 @93 { v1:{} v2:[]$1 v3:[]$0 v4:int v5:$1 v6:func v7:func
 	store v13 v12 @57
 }
 
-func "foldRow" :$0 #1 @97 { v1:{int,int} v2:*[32]$0 v3:int v4:func
+func "foldRow" :$0 #1 @102 { v1:{int,int} v2:*[32]$0 v3:int v4:func
 	v5:int = field v1 #1 @41
 	v6:int = mul v3 v5
 	v7:*$0 = index v2 v6 @36
@@ -3633,7 +3710,7 @@ func "foldRow" :$0 #1 @97 { v1:{int,int} v2:*[32]$0 v3:int v4:func
 	return v26 @77
 }
 
-func "reduceSpans" #2 @96 { v1:{} v2:[]$1 v3:[]$0 v4:int v5:{int,int} v6:bool v7:$1 v8:func v9:func
+func "reduceSpans" #2 @101 { v1:{} v2:[]$1 v3:[]$0 v4:int v5:{int,int} v6:bool v7:$1 v8:func v9:func
 	v10:int = call "subgroups" v1 @71
 	v11:[]$1 = call "weft/gpu:SharedSlice" :$1 v1 v10 @67
 	v12:*$1 = var v7 @76
@@ -3713,7 +3790,7 @@ func "reduceSpans" #2 @96 { v1:{} v2:[]$1 v3:[]$0 v4:int v5:{int,int} v6:bool v7
 	}
 }
 
-func "elementOr" :$0 #1 @100 { v1:[]$0 v2:int v3:$0
+func "elementOr" :$0 #1 @105 { v1:[]$0 v2:int v3:$0
 	v4:int = len v1 @25
 	v5:bool = lt v2 v4
 	if v5 @22 {
@@ -3724,7 +3801,7 @@ func "elementOr" :$0 #1 @100 { v1:[]$0 v2:int v3:$0
 	return v3 @36
 }
 
-func "scanRuns" #1 @98 { v1:{} v2:[]$0 v3:[]$0 v4:[]$0 v5:bool v6:$0 v7:func v8:func
+func "scanRuns" #1 @103 { v1:{} v2:[]$0 v3:[]$0 v4:[]$0 v5:bool v6:$0 v7:func v8:func
 	v9:int = const "16384"
 	v10:[]$0 = call "runOf" :$0 v1 v2 v9 @69
 	v11:int = const "16384"
@@ -3734,7 +3811,7 @@ func "scanRuns" #1 @98 { v1:{} v2:[]$0 v3:[]$0 v4:[]$0 v5:bool v6:$0 v7:func v8:
 	apply v8 v10 v12 v14 v5 v7 @67
 }
 
-func "scanTile" #1 @102 { v1:{} v2:[]$0 v3:[]$0 v4:[]$0 v5:int v6:{int,int} v7:bool v8:$0 v9:func v10:func
+func "scanTile" #1 @107 { v1:{} v2:[]$0 v3:[]$0 v4:[]$0 v5:int v6:{int,int} v7:bool v8:$0 v9:func v10:func
 	v11:[32]$0 = zero
 	v12:*[32]$0 = var v11 @54
 	v13:int = call "tiling.chunkOf" v6 v1 v5 @65
@@ -3836,7 +3913,7 @@ func "scanTile" #1 @102 { v1:{} v2:[]$0 v3:[]$0 v4:[]$0 v5:int v6:{int,int} v7:b
 	call "tiling.each" v6 v1 v13 v70 v76 @255
 }
 
-func "scanTiles" #1 @101 { v1:{} v2:[]$0 v3:[]$0 v4:[]$0 v5:{int,int} v6:bool v7:$0 v8:func
+func "scanTiles" #1 @106 { v1:{} v2:[]$0 v3:[]$0 v4:[]$0 v5:{int,int} v6:bool v7:$0 v8:func
 	v9:int = call "subgroups" v1 @54
 	v10:[]$0 = call "weft/gpu:SharedSlice" :$0 v1 v9 @50
 	v11:int = call "weft/gpu:Item.GroupX" v1 @68
@@ -3848,7 +3925,7 @@ func "scanTiles" #1 @101 { v1:{} v2:[]$0 v3:[]$0 v4:[]$0 v5:{int,int} v6:bool v7
 	call "scanTile" :$0 v1 v10 v2 v3 v13 v5 v6 v7 v8 v15 @75
 }
 
-func "board.claimTile" :int #1 @105 { v1:{[]uint64,int,int} v2:{}
+func "board.claimTile" :int #1 @110 { v1:{[]uint64,int,int} v2:{}
 	v3:uint64 = zero
 	v4:*uint64 = var v3 @19
 	v5:int = call "weft/gpu:Item.LocalX" v2 @26
@@ -3873,7 +3950,7 @@ func "board.claimTile" :int #1 @105 { v1:{[]uint64,int,int} v2:{}
 	return v20 @49
 }
 
-func "board.at" :int #1 @110 { v1:{[]uint64,int,int} v2:int v3:int
+func "board.at" :int #1 @115 { v1:{[]uint64,int,int} v2:int v3:int
 	v4:int = const "1"
 	v5:int = const "2"
 	v6:int = field v1 #1 @26
@@ -3890,7 +3967,7 @@ func "board.at" :int #1 @110 { v1:{[]uint64,int,int} v2:int v3:int
 	return v16 @18
 }
 
-func "board.post" #1 @108 { v1:{[]uint64,int,int} v2:int v3:int v4:$0
+func "board.post" #1 @113 { v1:{[]uint64,int,int} v2:int v3:int v4:$0
 	v5:[8]uint32 = call "weft/gpu:Bitcast" :[8]uint32 :$0 v4 @31
 	v6:int = field v1 #2 @41
 	v7:int = zero
@@ -3919,7 +3996,7 @@ func "board.post" #1 @108 { v1:{[]uint64,int,int} v2:int v3:int v4:$0
 	}
 }
 
-func "board.await" :$0 #1 @112 { v1:{[]uint64,int,int} v2:int v3:int
+func "board.await" :$0 #1 @117 { v1:{[]uint64,int,int} v2:int v3:int
 	v4:[8]uint32 = zero
 	v5:*[8]uint32 = var v4 @19
 	loop {
@@ -3966,7 +4043,7 @@ func "board.await" :$0 #1 @112 { v1:{[]uint64,int,int} v2:int v3:int
 	}
 }
 
-func "board.exchange" :$0 #1 @107 { v1:{[]uint64,int,int} v2:{} v3:[]$0 v4:int v5:$0 v6:$0 v7:func
+func "board.exchange" :$0 #1 @112 { v1:{[]uint64,int,int} v2:{} v3:[]$0 v4:int v5:$0 v6:$0 v7:func
 	v8:int = call "weft/gpu:Item.LocalX" v2 @45
 	v9:int = const "0"
 	v10:bool = eq v8 v9 @47
@@ -4056,7 +4133,7 @@ func "board.exchange" :$0 #1 @107 { v1:{[]uint64,int,int} v2:{} v3:[]$0 v4:int v
 	return v66 @259
 }
 
-func "scanInOnePass" #1 @103 { v1:{} v2:[]$0 v3:[]$0 v4:[]uint64 v5:int v6:{int,int} v7:bool v8:$0 v9:func
+func "scanInOnePass" #1 @108 { v1:{} v2:[]$0 v3:[]$0 v4:[]uint64 v5:int v6:{int,int} v7:bool v8:$0 v9:func
 	v10:int = call "subgroups" v1 @62
 	v11:[]$0 = call "weft/gpu:SharedSlice" :$0 v1 v10 @58
 	v12:int = call "subgroups" v1 @77
@@ -4073,14 +4150,14 @@ func "scanInOnePass" #1 @103 { v1:{} v2:[]$0 v3:[]$0 v4:[]uint64 v5:int v6:{int,
 	call "scanTile" :$0 v1 v11 v2 v3 v18 v6 v7 v8 v9 v21 @116
 }
 
-func "countUp" @113 { v1:{} v2:[]int
+func "countUp" @118 { v1:{} v2:[]int
 	v3:int = call "weft/gpu:Item.X" v1 @20
 	v4:int = call "weft/gpu:Item.X" v1 @27
 	v5:*int = index v2 v3 @16
 	store v5 v4 @22
 }
 
-func "gather" #1 @115 { v1:{} v2:[]$0 v3:[]$0 v4:[]int
+func "gather" #1 @120 { v1:{} v2:[]$0 v3:[]$0 v4:[]int
 	v5:int = call "weft/gpu:Item.X" v1 @31
 	v6:int = call "weft/gpu:Item.X" v1 @42
 	v7:*int = index v4 v6 @38
@@ -4091,7 +4168,7 @@ func "gather" #1 @115 { v1:{} v2:[]$0 v3:[]$0 v4:[]int
 	store v11 v10 @33
 }
 
-func "addIndexes" #1 @116 { v1:{} v2:[]{$0,int} v3:[]$0
+func "addIndexes" #1 @121 { v1:{} v2:[]{$0,int} v3:[]$0
 	v4:int = call "weft/gpu:Item.X" v1 @32
 	v5:int = call "weft/gpu:Item.X" v1 @43
 	v6:int = call "weft/gpu:Item.X" v1 @50
@@ -4102,7 +4179,7 @@ func "addIndexes" #1 @116 { v1:{} v2:[]{$0,int} v3:[]$0
 	store v10 v9 @34
 }
 
-func "nextDigit" :int #1 @118 { v1:$0 v2:{{$0,$0,$0,$0},$0,$0,uint8,int}
+func "nextDigit" :int #1 @123 { v1:$0 v2:{{$0,$0,$0,$0},$0,$0,uint8,int}
 	v3:{$0,$0,$0,$0} = field v2 @23
 	v4:$0 = call "coding.rank" :$0 v3 v1 @26
 	v5:$0 = field v2 #2 @37
@@ -4118,7 +4195,7 @@ func "nextDigit" :int #1 @118 { v1:$0 v2:{{$0,$0,$0,$0},$0,$0,uint8,int}
 	return v14 @30
 }
 
-func "settleDigit" #1 @120 { v1:{} v2:[]{{$0,$0,$0,$0},$0,$0,uint8,int} v3:[]int
+func "settleDigit" #1 @125 { v1:{} v2:[]{{$0,$0,$0,$0},$0,$0,uint8,int} v3:[]int
 	v4:int = call "subgroups" v1 @39
 	v5:[]int = call "weft/gpu:SharedSlice" :int v1 v4 @35
 	v6:int = const "0"
@@ -4171,7 +4248,7 @@ func "settleDigit" #1 @120 { v1:{} v2:[]{{$0,$0,$0,$0},$0,$0,uint8,int} v3:[]int
 	call "scanDigits" :int v1 v5 v12 v45 @52
 }
 
-func "markTop" #1 @121 { v1:{} v2:[]uint64 v3:[]int v4:[]$0 v5:[]{{$0,$0,$0,$0},$0,$0,uint8,int} v6:{$0,$0,$0,$0}
+func "markTop" #1 @126 { v1:{} v2:[]uint64 v3:[]int v4:[]$0 v5:[]{{$0,$0,$0,$0},$0,$0,uint8,int} v6:{$0,$0,$0,$0}
 	v7:int = len v2 @48
 	v8:int = const "2"
 	v9:int = div v7 v8 @51
@@ -4211,7 +4288,7 @@ func "markTop" #1 @121 { v1:{} v2:[]uint64 v3:[]int v4:[]$0 v5:[]{{$0,$0,$0,$0},
 	store v40 v34 @152
 }
 
-func "collectTop" #1 @123 { v1:{} v2:[]$0 v3:[]{$0,int} v4:[]$0 v5:[]uint64 v6:[]int
+func "collectTop" #1 @128 { v1:{} v2:[]$0 v3:[]{$0,int} v4:[]$0 v5:[]uint64 v6:[]int
 	v7:int = call "weft/gpu:Item.X" v1 @49
 	v8:int = call "weft/gpu:Item.X" v1 @56
 	v9:int = len v5 @61
