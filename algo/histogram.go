@@ -13,7 +13,9 @@ import (
 // Histogram sets each counts[v] to the number of elements of src that are v.
 // Those that are negative or beyond the last bin are not counted.
 func Histogram[T gpu.Integer](counts weft.Buffer[int], src weft.Buffer[T]) weft.Op {
-	return compose("Histogram", func(p plan) error { return histogram(p, counts, src, binning[T, struct{}]{ownBinFn[T](), countOwnFn[T]()}, struct{}{}) })
+	return compose("Histogram", func(p plan) error {
+		return histogram(p, counts, src, binning[T, struct{}]{ownBinFn[T](), countOwnFn[T]()}, struct{}{})
+	})
 }
 
 // HistogramRange divides the numbers from lo up to, but not including, hi evenly among
