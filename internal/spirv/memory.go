@@ -81,11 +81,25 @@ func (e *emitter) locate(v *flat.Value, t flat.Type) place {
 			flags = spv.MemoryAccessVolatile
 		}
 		p.operands = []uint32{flags | spv.MemoryAccessAligned, uint32(v.Size)}
-		p.pointer = e.do(spv.OpConvertUToPtr, e.pointerTo(spv.StorageClassPhysicalStorageBuffer, p.typ), e.operand(v.Args[0]))
+		p.pointer = e.do(spv.OpConvertUToPtr, e.pointerTo(spv.StorageClassPhysicalStorageBuffer, p.typ), e.address(v))
 		return p
 	}
 	p.pointer = e.element(v, class, p.typ)
 	return p
+}
+
+// address makes that of a load seem to differ between lanes on lavapipe. Version 26 otherwise
+// loads once for all of them even if none is active, and so passes a failed check.
+func (e *emitter) address(access *flat.Value) id {
+	address := e.operand(access.Args[0])
+	if !e.Target.Lavapipe() || access.Op != flat.Load {
+		return address
+	}
+	e.require(spv.CapabilityGroupNonUniform, "")
+	word, wide := e.typeOf(flat.I32), e.typeOf(flat.I64)
+	lane := e.do(spv.OpLoad, word, e.input(spv.BuiltInSubgroupLocalInvocationId, word))
+	never := e.do(spv.OpIEqual, e.typeOf(flat.Bool), e.builtIn(spv.BuiltInNumWorkgroups, 0), e.word(0))
+	return e.do(spv.OpIAdd, wide, address, e.do(spv.OpUConvert, wide, e.do(spv.OpSelect, word, never, lane, e.word(0))))
 }
 
 // element points into a shared or local array. One that has wide accesses is made of vectors.

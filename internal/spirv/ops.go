@@ -38,6 +38,10 @@ func (e *emitter) compute(v *flat.Value) id {
 	switch v.Op {
 	case flat.FAdd, flat.FSub, flat.FMul, flat.FMA, flat.MulAdd, flat.FNeg:
 		e.decorations.add(spv.OpDecorate, result, spv.DecorationNoContraction) // which forbids reordering too
+	case flat.SToF, flat.UToF, flat.FToS, flat.FToU, flat.FToF:
+		if !e.Target.NVIDIA { // Mesa would take a conversion there and back to change nothing
+			e.decorations.add(spv.OpDecorate, result, spv.DecorationNoContraction)
+		}
 	}
 	return result
 }
@@ -99,12 +103,15 @@ func (e *emitter) vector(words uint32) id {
 	return e.global(spv.OpTypeVector, 0, e.typeOf(flat.I32), words)
 }
 
-func (e *emitter) builtIn(which, axis uint32) id {
-	variable := e.once(fmt.Sprint("builtin", which), func() id {
-		variable := e.variable(spv.StorageClassInput, e.vector(3))
-		e.decorations.add(spv.OpDecorate, variable, spv.DecorationBuiltIn, which)
+func (e *emitter) input(builtIn uint32, typ id) id {
+	return e.once(fmt.Sprint("builtin", builtIn), func() id {
+		variable := e.variable(spv.StorageClassInput, typ)
+		e.decorations.add(spv.OpDecorate, variable, spv.DecorationBuiltIn, builtIn)
 		e.inputs = append(e.inputs, variable)
 		return variable
 	})
-	return e.do(spv.OpCompositeExtract, e.typeOf(flat.I32), e.do(spv.OpLoad, e.vector(3), variable), axis)
+}
+
+func (e *emitter) builtIn(which, axis uint32) id {
+	return e.do(spv.OpCompositeExtract, e.typeOf(flat.I32), e.do(spv.OpLoad, e.vector(3), e.input(which, e.vector(3))), axis)
 }

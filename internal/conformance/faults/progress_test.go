@@ -37,12 +37,12 @@ func TestFaultsNeverHang(t *testing.T) {
 	} {
 		rig.Case(t, c.kernel, func(t *testing.T, dev *weft.Device) {
 			for _, culprit := range []int{0, 69, items - 1} {
+				if culprit != 0 && strings.Contains(c.kernel, "Spin") && dev.Info().Kind == weft.Software {
+					continue // the items before the culprit would keep it from ever starting
+				}
 				out, index := rig.Alloc[int32](t, dev, items), make([]int32, items)
 				index[culprit] = 4
 				got := faultOf(t, dev, c.launch(weft.Grid(items), out, rig.Upload(t, dev, []int32{1, 1, 1, 1}), rig.Upload(t, dev, index)))
-				if culprit != 0 && strings.Contains(c.kernel, "Spin") && strings.Contains(got.Msg, "this driver stops") {
-					continue // items that ran before the culprit spun up to the driver's limit
-				}
 				expect(t, got, weft.Fault{
 					Kernel: c.kernel, Global: alongX(culprit), Local: alongX(culprit % c.group), Msg: "index out of range [4] with length 4",
 				})

@@ -85,3 +85,12 @@ func TestByteSwaps(t *testing.T) {
 	inputs := rig.Tabulate(8, func(int) [10]uint64 { return [10]uint64(rig.Tabulate(10, func(int) uint64 { return rng.Uint64() })) })
 	rig.Each(t, func(t *testing.T, dev *weft.Device) { rig.Agrees(t, dev, swapsOp, swapsOf, inputs) })
 }
+
+//weft:kernel
+func throughFloat(it gpu.Item, out, in []uint32) { out[it.X()] = uint32(float32(in[it.X()])) }
+
+func TestConvertingThereAndBackRounds(t *testing.T) {
+	rig.Each(t, func(t *testing.T, dev *weft.Device) {
+		rig.Equal(t, rig.Map(t, dev, throughFloatOp, []uint32{1<<24 + 1, 1<<31 + 129}), []uint32{1 << 24, 1<<31 + 256})
+	})
+}

@@ -390,6 +390,31 @@ func weftTestRun_swaps(row_ *bind.Row) {
 	}
 }
 
+// throughFloatOp runs throughFloat once for each position in grid.
+func throughFloatOp(grid weft.Range, out weft.Buffer[uint32], in weft.Buffer[uint32]) weft.Op {
+	return weftTestModule.Launch("throughFloat", weftTestRun_throughFloat, grid, bind.Slice(out), bind.Slice(in))
+}
+
+func weftTestRun_throughFloat(row_ *bind.Row) {
+	arg0 := bind.SliceArg[uint32](row_, 0)
+	arg1 := bind.SliceArg[uint32](row_, 1)
+	for {
+		x, end := row_.Span()
+		for ; end-x >= 4; x += 4 {
+			throughFloat(row_.Item(x), arg0, arg1)
+			throughFloat(row_.Item(x+1), arg0, arg1)
+			throughFloat(row_.Item(x+2), arg0, arg1)
+			throughFloat(row_.Item(x+3), arg0, arg1)
+		}
+		for ; x < end; x++ {
+			throughFloat(row_.Item(x), arg0, arg1)
+		}
+		if !row_.Next() {
+			return
+		}
+	}
+}
+
 // integersOp runs integers once for each position in grid.
 func integersOp[T gpu.Integer](grid weft.Range, out weft.Buffer[uint64], in weft.Buffer[[2]T]) weft.Op {
 	return weftTestModule.Launch("integers", weftTestRun_integers[T], grid, bind.Slice(out), bind.Slice(in), bind.Type[T]())
@@ -662,6 +687,7 @@ decl "" "idiom_test.go" "idiomsOf" hash=316e6f5229c6785c
 decl "" "idiom_test.go" "byConstant" hash=1fa2cf95fac551af
 decl "" "idiom_test.go" "swaps" hash=55c54929060262c9
 decl "" "idiom_test.go" "swapsOf" hash=a8ca4e5c021ec056
+decl "" "idiom_test.go" "throughFloat" hash=766675c52d06ab8d
 decl "" "integer_test.go" "integers" hash=12dfa2a45af09d7f
 decl "" "integer_test.go" "notoriousIntegers" hash=e26e3b4b1f949493
 decl "" "math32_test.go" "math32" hash=a230eb81a0b3834d
@@ -707,14 +733,15 @@ kernel "narrow" uses=44,45,47,48 params=out,in
 kernel "dotHalves" uses=44,49 params=out,x,y
 kernel "constantIdioms" uses=4,23,50,51,52,53,54 params=out,in,c const=c
 kernel "swaps" uses=51,55,56 params=out,in
-kernel "integers" uses=3,4,5,11,22,23,35,36,37,38,39,57 params=out,in
-kernel "notoriousIntegers" uses=36,58 params=out,in
-kernel "math32" uses=3,4,5,11,59,60,61 params=out,in
-kernel "fastMath" uses=3,4,5,11,60,61,62,63 params=out,in math=fast
-kernel "activations" uses=60,64,65 params=out,in
-kernel "exactMath64" uses=3,4,5,11,23,66,67,68,69 params=out,in
-kernel "exponentials64" uses=3,4,5,11,67,69,70,71 params=out,in
-kernel "trigonometry64" uses=3,4,5,11,67,69,72,73 params=out,in
+kernel "throughFloat" uses=51,57 params=out,in
+kernel "integers" uses=3,4,5,11,22,23,35,36,37,38,39,58 params=out,in
+kernel "notoriousIntegers" uses=36,59 params=out,in
+kernel "math32" uses=3,4,5,11,60,61,62 params=out,in
+kernel "fastMath" uses=3,4,5,11,61,62,63,64 params=out,in math=fast
+kernel "activations" uses=61,65,66 params=out,in
+kernel "exactMath64" uses=3,4,5,11,23,67,68,69,70 params=out,in
+kernel "exponentials64" uses=3,4,5,11,68,70,71,72 params=out,in
+kernel "trigonometry64" uses=3,4,5,11,68,70,73,74 params=out,in
 
 func "rowOf" :{[]$0} #1 @3 { v1:{} v2:[]$0
 	v3:int = call "weft/gpu:Item.X" v1 @34
@@ -3196,7 +3223,18 @@ func "swaps" @55 { v1:{} v2:[][10]uint64 v3:[][10]uint64
 	store v9 v8 @27
 }
 
-func "integers" #1 @57 { v1:{} v2:[]uint64 v3:[][2]$0
+func "throughFloat" @57 { v1:{} v2:[]uint32 v3:[]uint32
+	v4:int = call "weft/gpu:Item.X" v1 @22
+	v5:int = call "weft/gpu:Item.X" v1 @35
+	v6:*uint32 = index v3 v5 @31
+	v7:uint32 = load v6 @37
+	v8:float32 = convert v7 @29
+	v9:uint32 = convert v8 @27
+	v10:*uint32 = index v2 v4 @18
+	store v10 v9 @24
+}
+
+func "integers" #1 @58 { v1:{} v2:[]uint64 v3:[][2]$0
 	v4:{[]uint64} = call "rowOf" :uint64 v1 v2 @32
 	v5:*{[]uint64} = var v4 @29
 	v6:int = call "weft/gpu:Item.X" v1 @45
@@ -3209,7 +3247,7 @@ func "integers" #1 @57 { v1:{} v2:[]uint64 v3:[][2]$0
 	call "integerFamily" :$0 v8 v11 @39
 }
 
-func "notoriousIntegers" @58 { v1:{} v2:[]int64 v3:[]int32
+func "notoriousIntegers" @59 { v1:{} v2:[]int64 v3:[]int32
 	v4:int = const "0"
 	v5:*int32 = index v3 v4 @37
 	v6:int32 = load v5 @39
@@ -3269,7 +3307,7 @@ func "notoriousIntegers" @58 { v1:{} v2:[]int64 v3:[]int32
 	v60:int = copy v2 v59 @77
 }
 
-func "gpuMath" @61 { v1:[2]float32 v2:func
+func "gpuMath" @62 { v1:[2]float32 v2:func
 	v3:int = const "0"
 	v4:float32 = index v1 v3 @24
 	v5:int = const "1"
@@ -3356,7 +3394,7 @@ func "gpuMath" @61 { v1:[2]float32 v2:func
 	apply v2 v60 v59 @351
 }
 
-func "math32" @59 { v1:{} v2:[]float32 v3:[][2]float32
+func "math32" @60 { v1:{} v2:[]float32 v3:[][2]float32
 	v4:{[]float32} = call "rowOf" :float32 v1 v2 @26
 	v5:*{[]float32} = var v4 @23
 	v6:int = call "weft/gpu:Item.X" v1 @39
@@ -3369,7 +3407,7 @@ func "math32" @59 { v1:{} v2:[]float32 v3:[][2]float32
 	call "gpuMath" v8 v11 @33
 }
 
-func "fastFamily" @63 { v1:[2]float32 v2:func
+func "fastFamily" @64 { v1:[2]float32 v2:func
 	call "gpuMath" v1 v2 @20
 	v3:string = const "x / y"
 	v4:int = const "0"
@@ -3397,7 +3435,7 @@ func "fastFamily" @63 { v1:[2]float32 v2:func
 	apply v2 v23 v22 @62
 }
 
-func "fastMath" @62 { v1:{} v2:[]float32 v3:[][2]float32
+func "fastMath" @63 { v1:{} v2:[]float32 v3:[][2]float32
 	v4:{[]float32} = call "rowOf" :float32 v1 v2 @26
 	v5:*{[]float32} = var v4 @23
 	v6:int = call "weft/gpu:Item.X" v1 @39
@@ -3811,7 +3849,7 @@ func "math:Tanh" :float64 { v1:float64
 	return v2
 }
 
-func "activations" @64 { v1:{} v2:[][3]float32 v3:[]float32
+func "activations" @65 { v1:{} v2:[][3]float32 v3:[]float32
 	v4:int = call "weft/gpu:Item.X" v1 @30
 	v5:*float32 = index v3 v4 @26
 	v6:float32 = load v5 @32
@@ -4561,7 +4599,7 @@ func "math:Nextafter" :float64 { v1:float64 v2:float64
 	return v28
 }
 
-func "exactMath" @68 { v1:[3]float64 v2:func
+func "exactMath" @69 { v1:[3]float64 v2:func
 	v3:int = const "0"
 	v4:float64 = index v1 v3 @24
 	v5:int = const "1"
@@ -4644,7 +4682,7 @@ func "exactMath" @68 { v1:[3]float64 v2:func
 	apply v2 v61 v60 @337
 }
 
-func "exactMath64" @66 { v1:{} v2:[]float64 v3:[][3]float64
+func "exactMath64" @67 { v1:{} v2:[]float64 v3:[][3]float64
 	v4:{[]float64} = call "rowOf" :float64 v1 v2 @26
 	v5:*{[]float64} = var v4 @23
 	v6:int = call "weft/gpu:Item.X" v1 @39
@@ -7463,7 +7501,7 @@ func "math:Gamma" :float64 { v1:float64
 	return v256
 }
 
-func "exponentials" @71 { v1:[3]float64 v2:func
+func "exponentials" @72 { v1:[3]float64 v2:func
 	v3:int = const "0"
 	v4:float64 = index v1 v3 @24
 	v5:int = const "1"
@@ -7518,7 +7556,7 @@ func "exponentials" @71 { v1:[3]float64 v2:func
 	apply v2 v38 v37 @218
 }
 
-func "exponentials64" @70 { v1:{} v2:[]float64 v3:[][3]float64
+func "exponentials64" @71 { v1:{} v2:[]float64 v3:[][3]float64
 	v4:{[]float64} = call "rowOf" :float64 v1 v2 @26
 	v5:*{[]float64} = var v4 @23
 	v6:int = call "weft/gpu:Item.X" v1 @39
@@ -8216,7 +8254,7 @@ func "math:Atan2" :float64 { v1:float64 v2:float64
 	return v3
 }
 
-func "trigonometry" @73 { v1:[3]float64 v2:func
+func "trigonometry" @74 { v1:[3]float64 v2:func
 	v3:int = const "0"
 	v4:float64 = index v1 v3 @24
 	v5:int = const "1"
@@ -8250,7 +8288,7 @@ func "trigonometry" @73 { v1:[3]float64 v2:func
 	apply v2 v25 v24 @123
 }
 
-func "trigonometry64" @72 { v1:{} v2:[]float64 v3:[][3]float64
+func "trigonometry64" @73 { v1:{} v2:[]float64 v3:[][3]float64
 	v4:{[]float64} = call "rowOf" :float64 v1 v2 @26
 	v5:*{[]float64} = var v4 @23
 	v6:int = call "weft/gpu:Item.X" v1 @39

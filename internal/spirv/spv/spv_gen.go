@@ -28,6 +28,7 @@ const (
 	CapabilityDotProductInput4x8BitPacked                    = 6018
 	CapabilityFloat16                                        = 9
 	CapabilityFloat64                                        = 10
+	CapabilityGroupNonUniform                                = 61
 	CapabilityGroupNonUniformBallot                          = 64
 	CapabilityGroupNonUniformShuffle                         = 65
 	CapabilityInt16                                          = 22
@@ -447,6 +448,7 @@ var spellings = map[key]Spelling{
 	{"Capability", CapabilityDotProductInput4x8BitPacked}:                                   {"DotProductInput4x8BitPacked", ""},
 	{"Capability", CapabilityFloat16}:                                                       {"Float16", ""},
 	{"Capability", CapabilityFloat64}:                                                       {"Float64", ""},
+	{"Capability", CapabilityGroupNonUniform}:                                               {"GroupNonUniform", ""},
 	{"Capability", CapabilityGroupNonUniformBallot}:                                         {"GroupNonUniformBallot", ""},
 	{"Capability", CapabilityGroupNonUniformShuffle}:                                        {"GroupNonUniformShuffle", ""},
 	{"Capability", CapabilityInt16}:                                                         {"Int16", ""},
