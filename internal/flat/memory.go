@@ -10,12 +10,20 @@ import (
 // a loop, which lets it live in registers.
 const MaxUnrolled = 128
 
+// MaxAccess is the most bytes that one access moves, and so the greatest alignment that matters.
+const MaxAccess = 16
+
 // Pointer is a place in memory.
 type Pointer struct{ Tag, Offset *Value }
 
 // Wide tells whether an access moves several words that are not one number.
 func (v *Value) Wide() bool {
 	return v.Type.Wide() || v.Op == Store && v.Root != nil && len(v.Args) > 2
+}
+
+// Combinable tells whether v is an access that could be part of a wide one.
+func (v *Value) Combinable() bool {
+	return (v.Op == Load || v.Op == Store) && (v.Root.Space == Buffer || v.Root.Space == Shared)
 }
 
 // PointTo returns a pointer to the start of a root.

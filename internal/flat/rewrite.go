@@ -133,6 +133,12 @@ func (r *Rewriter) Repeat(old *Value, next []*Value) {
 	r.Emit(&Value{Op: Repeat, Target: r.Get(old.Target), Args: next})
 }
 
+// Decide replaces an old If by the side that an outcome of its test leads to.
+func (r *Rewriter) Decide(old *Value, outcome bool) *Value {
+	r.SetAll(old.Results, r.Construct(old, []*Value{r.Truth(outcome)}, func(b *Block, _ []*Value) { r.Instrs(b.Instrs) }))
+	return Done
+}
+
 // Construct builds the new form of a construct with the given operands, and returns
 // its results. fill rewrites each block that can still be reached, terminator and all.
 func (r *Rewriter) Construct(old *Value, args []*Value, fill func(block *Block, params []*Value)) []*Value {

@@ -23,7 +23,7 @@ type family struct {
 	mu        sync.Mutex // for what follows, and for the instructions that forks share
 	meaning   *flat.Func
 	general   *flat.Func
-	coarse    []flat.Shape
+	coarse    func() []flat.Shape // lazy, since small launches have no use for them
 	small     flat.Shape
 	joinCost  int
 	reach     *ranges.Reach
@@ -88,12 +88,15 @@ func (p *Program) Choose(in *abi.Launch, units int) (chosen *Program, err error)
 	}
 	items, near := measure(in.Grid)
 	base := form{chains: m.variant.Chained && m.meaning.Target.CanChain() && items <= float64(units*chainedPerUnit)}
-	shapes, forced := m.coarse, Forced.Load()
+	var shapes []flat.Shape
+	forced := Forced.Load()
 	switch {
 	case forced != nil:
 		base.Skip, shapes = forced.Skip, []flat.Shape{forced.Shape}
 	case items < float64(units*p.GroupItems()) && m.variant.Group == [3]int{}:
 		base.Shape = m.small
+	case items >= float64(units*threadsPerUnit):
+		shapes = m.coarse()
 	}
 	for _, shape := range shapes {
 		if !near || forced == nil && (items < float64(units*threadsPerUnit*shape.Factor) || !fills(in.Grid, shape, p.Group)) {
@@ -153,8 +156,8 @@ func (m *family) prepare() error {
 	if err := job.Run(opt.General, opt.General); err != nil {
 		return err
 	}
-	m.general, m.coarse, m.small = job.Func, opt.Shapes(job.Func), opt.SmallShape(job.Func)
-	m.joinCost = opt.JoinCost(job.Func)
+	m.general, m.small, m.joinCost = job.Func, opt.SmallShape(job.Func), opt.JoinCost(job.Func)
+	m.coarse = sync.OnceValue(func() []flat.Shape { return opt.Shapes(m.general) })
 	return nil
 }
 

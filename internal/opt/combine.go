@@ -8,9 +8,6 @@ import (
 	"github.com/weft-gpu/weft/internal/flat"
 )
 
-// widest is the most bytes that one access moves.
-const widest = 16
-
 // member is an access at a constant distance from the others of its run.
 type member struct {
 	*flat.Value
@@ -103,7 +100,7 @@ func (c *combiner) plan(v *flat.Value) {
 			c.loads, c.stores = nil, nil
 		}
 		return
-	} else if v.Root.Space != flat.Buffer && v.Root.Space != flat.Shared {
+	} else if !v.Combinable() {
 		return
 	}
 	sum := flat.SumOf(v.Args[0])
@@ -185,7 +182,7 @@ func (c *combiner) emit(r *run, here member) {
 // allocation if its first byte does.
 func (c *combiner) chunk(members []member) (n, size int) {
 	first := members[0]
-	for size = widest; size >= 4 && size > first.Size; size /= 2 {
+	for size = flat.MaxAccess; size >= 4 && size > first.Size; size /= 2 {
 		covered := 0
 		for n = 0; n < len(members) && members[n].end() <= first.at+int64(size); n++ {
 			covered += members[n].Size
@@ -205,7 +202,7 @@ func (c *combiner) canWiden(root *flat.Root, size int) bool {
 	if root.Space == flat.Shared && c.scalarShared {
 		return false
 	}
-	return root.Space == flat.Buffer || soleSize(root.Type) != 0 && (c.Target.Format == abi.PTX || soleSize(root.Type) == 4 && size == widest)
+	return root.Space == flat.Buffer || soleSize(root.Type) != 0 && (c.Target.Format == abi.PTX || soleSize(root.Type) == 4 && size == flat.MaxAccess)
 }
 
 func (c *combiner) emitWide(p flat.Pointer, attr flat.Attr, members []member) {

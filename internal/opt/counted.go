@@ -60,8 +60,7 @@ func unrollPartly(f *flat.Func) {
 		if done[v] != nil {
 			return done[v]
 		} else if outcome, known := outcomes[v]; known {
-			r.SetAll(v.Results, r.Construct(v, []*flat.Value{r.Truth(outcome)}, func(b *flat.Block, _ []*flat.Value) { r.Instrs(b.Instrs) }))
-			return flat.Done
+			return r.Decide(v, outcome)
 		}
 		c, ok := counterOf(v)
 		if !ok || inFallback(f, v) || !innermost(v) || v.Find(func(v *flat.Value) bool { return v.Op.WholeGroup() || v.Op == flat.Print }) != nil {

@@ -139,7 +139,7 @@ func (j *jam) run(b *flat.Builder, bail *flat.Value) {
 			if isGuess(v) {
 				b.ExitIf(b.Op(flat.Not, r.Get(v.Args[0])), bail)
 				return flat.Done
-			} else if stride := j.strideOf(v, b.Shape.Axis); i == 0 && b.Step() == 1 && stride > 0 && stride*b.Shape.Factor <= widest {
+			} else if stride := j.strideOf(v, b.Shape.Axis); i == 0 && b.Step() == 1 && stride > 0 && stride*b.Shape.Factor <= flat.MaxAccess {
 				attr := v.Attr
 				attr.Run = uint8(stride * b.Shape.Factor)
 				p, operands := r.Operands(v)
@@ -257,8 +257,7 @@ func guessBranches(f *flat.Func, axis int) {
 			cond = r.Op(flat.Not, cond)
 		}
 		r.Check(cond, guessSite)
-		r.SetAll(v.Results, r.Construct(v, []*flat.Value{r.Truth(taken)}, func(b *flat.Block, _ []*flat.Value) { r.Instrs(b.Instrs) }))
-		return flat.Done
+		return r.Decide(v, taken)
 	})
 }
 

@@ -106,7 +106,7 @@ func (j *jam) neighbours() int {
 			continue
 		case stride == 0 || stride&(stride-1) != 0 || j.insideSerial(v):
 			return 1
-		case v.Op == flat.Store && (stride != v.Root.Type.Size || flat.SumOf(v.Args[0]).Constant&(widest-1) >= int64(stride)):
+		case v.Op == flat.Store && (stride != v.Root.Type.Size || flat.SumOf(v.Args[0]).Constant&(flat.MaxAccess-1) >= int64(stride)):
 			return 1
 		}
 		longest = max(longest, stride)
@@ -114,7 +114,7 @@ func (j *jam) neighbours() int {
 	if longest == 0 {
 		return 1
 	}
-	return widest / longest
+	return flat.MaxAccess / longest
 }
 
 func (j *jam) insideSerial(v *flat.Value) bool {

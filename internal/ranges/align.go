@@ -15,15 +15,11 @@ type neighbourhood struct {
 	key  string
 }
 
-func canCombine(v *flat.Value) bool {
-	return (v.Op == flat.Load || v.Op == flat.Store) && (v.Root.Space == flat.Buffer || v.Root.Space == flat.Shared)
-}
-
 func countNeighbours(f *flat.Func) map[neighbourhood]int {
 	counts := map[neighbourhood]int{}
 	seen := map[neighbourhood]int64{}
 	f.Body.Walk(func(v *flat.Value) {
-		if canCombine(v) {
+		if v.Combinable() {
 			sum := flat.SumOf(v.Args[0])
 			n := neighbourhood{v.Root, sum.Key()}
 			if counts[n] == 0 || seen[n] != sum.Constant {
@@ -35,14 +31,14 @@ func countNeighbours(f *flat.Func) map[neighbourhood]int {
 }
 
 func (b *builder) askAlignment(v *flat.Value, offset flat.Sum) {
-	if !canCombine(v) || b.neighbours[neighbourhood{v.Root, offset.Key()}] < 2 {
+	if !v.Combinable() || b.neighbours[neighbourhood{v.Root, offset.Key()}] < 2 {
 		return
 	}
 	zeros := b.zerosOfTerms(offset.Terms, zerosDepth)
 	if v.Root.Space == flat.Buffer {
 		zeros = b.operate(flat.SMin, flat.I64, zeros, b.zerosOfAddress(v.Root.Param))
 	}
-	for fact, size := Aligned4, 4; size <= maxAlign; fact, size = 2*fact, 2*size {
+	for fact, size := Aligned4, 4; size <= flat.MaxAccess; fact, size = 2*fact, 2*size {
 		if size > v.Size {
 			b.ask(v, fact, zeros, span{int64(bits.TrailingZeros(uint(size))), any64.hi}, important)
 			b.questions[len(b.questions)-1].needed = size == int(v.Run)
@@ -54,7 +50,7 @@ const zerosDepth = 6
 
 func (b *builder) zerosOfAddress(param int) slot {
 	address := b.given(input{Input: abi.Input{Source: abi.ParamAddress, Index: param}}, any64)
-	return b.add(node{kind: trailingZeros, typ: flat.I64, a: b.operate(flat.Or, flat.I64, address, b.point(maxAlign))})
+	return b.add(node{kind: trailingZeros, typ: flat.I64, a: b.operate(flat.Or, flat.I64, address, b.point(flat.MaxAccess))})
 }
 
 // lowBits returns x&mask where that is compared with zero, as in a test of alignment.

@@ -26,9 +26,6 @@ const (
 	lastItem
 )
 
-// maxAlign is the greatest alignment that matters.
-const maxAlign = 16
-
 func (in *input) of(l *abi.Launch) int64 {
 	switch {
 	case in.edge == firstItem:
@@ -36,7 +33,7 @@ func (in *input) of(l *abi.Launch) int64 {
 	case in.edge == lastItem:
 		return int64(l.Grid.Max[in.Index] - 1)
 	case in.Source == abi.ParamAddress:
-		return int64(l.Number(in.Input) % maxAlign)
+		return int64(l.Number(in.Input) % flat.MaxAccess)
 	case in.Source != abi.ParamBytes:
 		return int64(l.Number(in.Input))
 	}

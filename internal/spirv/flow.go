@@ -220,11 +220,17 @@ func (e *emitter) exit(v *flat.Value) {
 func (e *emitter) leave(from *flat.Value, target *open) {
 	if target.next != 0 && from.Op != flat.Loop && e.opens[from] == target {
 		// If lavapipe sees that the loop runs once, it nests after all.
-		e.branchIf(e.do(spv.OpINotEqual, e.typeOf(flat.Bool), e.builtIn(spv.BuiltInNumWorkgroups, 0), e.word(0)), target.end)
+		e.branchIf(e.compareGroups(spv.OpINotEqual), target.end)
 		e.code.add(spv.OpBranch, target.next)
 		return
 	}
 	e.code.add(spv.OpBranch, target.end)
+}
+
+// compareGroups compares the number of groups with zero, which it never is. The driver's
+// compiler does not know that, and so cannot fold the outcome.
+func (e *emitter) compareGroups(op uint32) id {
+	return e.do(op, e.typeOf(flat.Bool), e.builtIn(spv.BuiltInNumWorkgroups, 0), e.word(0))
 }
 
 func (e *emitter) innermost() *open { return e.breakable[len(e.breakable)-1] }

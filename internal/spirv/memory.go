@@ -98,7 +98,7 @@ func (e *emitter) address(access *flat.Value) id {
 	e.require(spv.CapabilityGroupNonUniform, "")
 	word, wide := e.typeOf(flat.I32), e.typeOf(flat.I64)
 	lane := e.do(spv.OpLoad, word, e.input(spv.BuiltInSubgroupLocalInvocationId, word))
-	never := e.do(spv.OpIEqual, e.typeOf(flat.Bool), e.builtIn(spv.BuiltInNumWorkgroups, 0), e.word(0))
+	never := e.compareGroups(spv.OpIEqual)
 	return e.do(spv.OpIAdd, wide, address, e.do(spv.OpUConvert, wide, e.do(spv.OpSelect, word, never, lane, e.word(0))))
 }
 
