@@ -58,7 +58,7 @@ type open struct {
 	passing         []*open
 }
 
-func (e *emitter) label(l id) { e.code.add(spv.OpLabel, l) }
+func (e *emitter) label(l id) { e.code.Add(spv.OpLabel, l) }
 
 func (e *emitter) body() {
 	e.Link()
@@ -72,12 +72,12 @@ func (e *emitter) block(b *flat.Block) {
 		case v.Blocks != nil:
 			e.construct(v)
 		case v.Op == flat.Unreachable, v.Op == flat.Exit && v.Target == e.Body:
-			e.code.add(spv.OpReturn)
+			e.code.Add(spv.OpReturn)
 		case v.Op == flat.Exit:
 			e.exit(v)
 		case v.Op == flat.Repeat:
 			e.assign(e.opens[v.Target].params, v.Args)
-			e.code.add(spv.OpBranch, e.opens[v.Target].next)
+			e.code.Add(spv.OpBranch, e.opens[v.Target].next)
 		case v.Op.Accesses():
 			e.values[v.ID] = e.access(v)
 		default:
@@ -95,7 +95,7 @@ func (e *emitter) variablesFor(values []*flat.Value) (variables []id) {
 
 func (e *emitter) assign(variables []id, values []*flat.Value) {
 	for i, v := range values {
-		e.code.add(spv.OpStore, variables[i], e.operand(v))
+		e.code.Add(spv.OpStore, variables[i], e.operand(v))
 	}
 }
 
@@ -115,7 +115,7 @@ func (e *emitter) construct(c *flat.Value) {
 	e.opens[c] = o
 	if e.Target.Lavapipe() { // see carriesLoad
 		for i, r := range c.Results {
-			e.code.add(spv.OpStore, o.results[i], e.constant(r.Type, 0))
+			e.code.Add(spv.OpStore, o.results[i], e.constant(r.Type, 0))
 		}
 	}
 	levels, loop := e.nesting(c)
@@ -125,7 +125,7 @@ func (e *emitter) construct(c *flat.Value) {
 		for inner := exit.Parent; inner != c && o.flag == 0; inner = inner.Parent {
 			if needsBreak(inner) {
 				o.flag = e.variable(spv.StorageClassFunction, e.typeOf(flat.Bool))
-				e.code.add(spv.OpStore, o.flag, e.constant(flat.Bool, 0))
+				e.code.Add(spv.OpStore, o.flag, e.constant(flat.Bool, 0))
 			}
 		}
 	}
@@ -145,8 +145,8 @@ func (e *emitter) construct(c *flat.Value) {
 func (e *emitter) enclose(c *flat.Value, o *open, loop bool) {
 	inside := e.newID()
 	if !loop {
-		e.code.add(spv.OpSelectionMerge, o.end, 0)
-		e.code.add(spv.OpSwitch, e.word(0), inside)
+		e.code.Add(spv.OpSelectionMerge, o.end, 0)
+		e.code.Add(spv.OpSwitch, e.word(0), inside)
 		e.label(inside)
 		e.contents(c, o)
 		return
@@ -156,10 +156,10 @@ func (e *emitter) enclose(c *flat.Value, o *open, loop bool) {
 	if c.Op == flat.Loop {
 		e.assign(o.params, c.Args)
 	}
-	e.code.add(spv.OpBranch, head)
+	e.code.Add(spv.OpBranch, head)
 	e.label(head)
-	e.code.add(spv.OpLoopMerge, o.end, o.next, 0)
-	e.code.add(spv.OpBranch, inside)
+	e.code.Add(spv.OpLoopMerge, o.end, o.next, 0)
+	e.code.Add(spv.OpBranch, inside)
 	e.label(inside)
 	e.read(c.Params, o.params)
 	if e.Target.Lavapipe() && c.Op == flat.Loop && (carriesLoad(c) || e.holdsIdleLanes(c)) {
@@ -167,7 +167,7 @@ func (e *emitter) enclose(c *flat.Value, o *open, loop bool) {
 	}
 	e.contents(c, o)
 	e.label(o.next)
-	e.code.add(spv.OpBranch, head)
+	e.code.Add(spv.OpBranch, head)
 }
 
 // carriesLoad tells whether a value from memory may leave a loop. Where only one exit
@@ -193,13 +193,13 @@ func (e *emitter) contents(c *flat.Value, o *open) {
 	unused := e.newID() // both branches break
 	e.branches(c, unused)
 	e.label(unused)
-	e.code.add(spv.OpBranch, o.end)
+	e.code.Add(spv.OpBranch, o.end)
 }
 
 func (e *emitter) branches(c *flat.Value, merge id) {
 	labels := []id{e.newID(), e.newID()}
-	e.code.add(spv.OpSelectionMerge, merge, 0)
-	e.code.add(spv.OpBranchConditional, e.operand(c.Args[0]), labels[0], labels[1])
+	e.code.Add(spv.OpSelectionMerge, merge, 0)
+	e.code.Add(spv.OpBranchConditional, e.operand(c.Args[0]), labels[0], labels[1])
 	for i, b := range c.Blocks {
 		e.label(labels[i])
 		e.block(b)
@@ -210,7 +210,7 @@ func (e *emitter) exit(v *flat.Value) {
 	target := e.opens[v.Target]
 	e.assign(target.results, v.Args)
 	if target.flag != 0 && e.innermost() != target {
-		e.code.add(spv.OpStore, target.flag, e.constant(flat.Bool, 1))
+		e.code.Add(spv.OpStore, target.flag, e.constant(flat.Bool, 1))
 		target = e.headFor(target)
 	}
 	e.leave(v.Parent, target)
@@ -221,10 +221,10 @@ func (e *emitter) leave(from *flat.Value, target *open) {
 	if target.next != 0 && from.Op != flat.Loop && e.opens[from] == target {
 		// If lavapipe sees that the loop runs once, it nests after all.
 		e.branchIf(e.compareGroups(spv.OpINotEqual), target.end)
-		e.code.add(spv.OpBranch, target.next)
+		e.code.Add(spv.OpBranch, target.next)
 		return
 	}
-	e.code.add(spv.OpBranch, target.end)
+	e.code.Add(spv.OpBranch, target.end)
 }
 
 // compareGroups compares the number of groups with zero, which it never is. The driver's
@@ -264,9 +264,9 @@ func (e *emitter) passOn(targets []*open) {
 // branchIf is a conditional break or continue.
 func (e *emitter) branchIf(cond, to id) {
 	leave, stay := e.newID(), e.newID()
-	e.code.add(spv.OpSelectionMerge, stay, 0)
-	e.code.add(spv.OpBranchConditional, cond, leave, stay)
+	e.code.Add(spv.OpSelectionMerge, stay, 0)
+	e.code.Add(spv.OpBranchConditional, cond, leave, stay)
 	e.label(leave)
-	e.code.add(spv.OpBranch, to)
+	e.code.Add(spv.OpBranch, to)
 	e.label(stay)
 }

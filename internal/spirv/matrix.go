@@ -44,9 +44,9 @@ func (e *emitter) accessMatrix(v *flat.Value) id {
 		block := e.once(fmt.Sprint("elements", v.Size), func() id {
 			array := e.define(&e.globals, spv.OpTypeRuntimeArray, 0, p.typ)
 			block := e.define(&e.globals, spv.OpTypeStruct, 0, array)
-			e.decorations.add(spv.OpDecorate, array, spv.DecorationArrayStride, uint32(v.Size))
-			e.decorations.add(spv.OpDecorate, block, spv.DecorationBlock)
-			e.decorations.add(spv.OpMemberDecorate, block, 0, spv.DecorationOffset, 0)
+			e.decorations.Add(spv.OpDecorate, array, spv.DecorationArrayStride, uint32(v.Size))
+			e.decorations.Add(spv.OpDecorate, block, spv.DecorationBlock)
+			e.decorations.Add(spv.OpMemberDecorate, block, 0, spv.DecorationOffset, 0)
 			return block
 		})
 		const class = spv.StorageClassPhysicalStorageBuffer
@@ -55,7 +55,7 @@ func (e *emitter) accessMatrix(v *flat.Value) id {
 	}
 	const byRows, byColumns = 0, 1
 	if v.Op == flat.TileStore {
-		e.code.add(spv.OpCooperativeMatrixStoreKHR, append([]id{p.pointer, e.operand(v.Args[2]), e.word(byRows), e.operand(v.Args[1])}, p.operands...)...)
+		e.code.Add(spv.OpCooperativeMatrixStoreKHR, append([]id{p.pointer, e.operand(v.Args[2]), e.word(byRows), e.operand(v.Args[1])}, p.operands...)...)
 		return 0
 	}
 	layout := e.word(byRows)
@@ -76,12 +76,12 @@ func (e *emitter) mulAddMatrices(v *flat.Value, typ id, args []id) id {
 // selectMatrix goes through a variable, since OpSelect takes none.
 func (e *emitter) selectMatrix(typ id, args []id) id {
 	chosen, first, merge := e.variable(spv.StorageClassFunction, typ), e.newID(), e.newID()
-	e.code.add(spv.OpStore, chosen, args[2])
-	e.code.add(spv.OpSelectionMerge, merge, 0)
-	e.code.add(spv.OpBranchConditional, args[0], first, merge)
+	e.code.Add(spv.OpStore, chosen, args[2])
+	e.code.Add(spv.OpSelectionMerge, merge, 0)
+	e.code.Add(spv.OpBranchConditional, args[0], first, merge)
 	e.label(first)
-	e.code.add(spv.OpStore, chosen, args[1])
-	e.code.add(spv.OpBranch, merge)
+	e.code.Add(spv.OpStore, chosen, args[1])
+	e.code.Add(spv.OpBranch, merge)
 	e.label(merge)
 	return e.do(spv.OpLoad, typ, chosen)
 }
@@ -107,6 +107,6 @@ func (e *emitter) onPairs(v *flat.Value, typ id, args []id) id {
 		op, args = spv.OpExtInst, append([]id{e.glsl, spv.GLSLFma}, args...)
 	}
 	result := e.do(op, pair, args...)
-	e.decorations.add(spv.OpDecorate, result, spv.DecorationNoContraction)
+	e.decorations.Add(spv.OpDecorate, result, spv.DecorationNoContraction)
 	return e.do(spv.OpBitcast, typ, result)
 }

@@ -29,9 +29,9 @@ func (e *emitter) argument(v *flat.Value) id {
 			members = append(members, e.integer(slot.Size))
 		}
 		typ := e.global(spv.OpTypeStruct, 0, members...)
-		e.decorations.add(spv.OpDecorate, typ, spv.DecorationBlock)
+		e.decorations.Add(spv.OpDecorate, typ, spv.DecorationBlock)
 		for i, slot := range e.Args.Slots {
-			e.decorations.add(spv.OpMemberDecorate, typ, uint32(i), spv.DecorationOffset, uint32(slot.At))
+			e.decorations.Add(spv.OpMemberDecorate, typ, uint32(i), spv.DecorationOffset, uint32(slot.At))
 		}
 		return e.variable(spv.StorageClassPushConstant, typ)
 	})
@@ -147,7 +147,7 @@ func (e *emitter) access(v *flat.Value) id {
 	case flat.Load:
 		return e.convert(v, e.do(spv.OpLoad, p.typ, append([]id{p.pointer}, p.operands...)...), p.typ, typ)
 	case flat.Store:
-		e.code.add(spv.OpStore, append([]id{p.pointer, e.convert(v, args[0], typ, p.typ)}, p.operands...)...)
+		e.code.Add(spv.OpStore, append([]id{p.pointer, e.convert(v, args[0], typ, p.typ)}, p.operands...)...)
 		return 0
 	}
 	switch t {
@@ -163,7 +163,7 @@ func (e *emitter) access(v *flat.Value) id {
 	case v.Op == flat.AtomicLoad:
 		return e.do(spv.OpAtomicLoad, typ, p.pointer, scope, relaxed)
 	case v.Op == flat.AtomicStore && !e.volatile:
-		e.code.add(spv.OpAtomicStore, p.pointer, scope, relaxed, args[0])
+		e.code.Add(spv.OpAtomicStore, p.pointer, scope, relaxed, args[0])
 		return 0
 	case v.Op == flat.AtomicSwap, v.Op == flat.AtomicStore:
 		return e.do(spv.OpAtomicExchange, typ, p.pointer, scope, relaxed, args[0])

@@ -9,29 +9,13 @@ import (
 	"github.com/weft-gpu/weft/internal/abi"
 	"github.com/weft-gpu/weft/internal/flat"
 	"github.com/weft-gpu/weft/internal/spirv/spv"
+	"github.com/weft-gpu/weft/internal/spirv/wire"
 )
 
-const (
-	magic   = 0x07230203
-	version = 1<<16 | 3<<8
-)
+const version = 1<<16 | 3<<8
 
 // id names a result.
 type id = uint32
-
-// section is a list of instructions.
-type section []uint32
-
-func (s *section) add(op uint32, operands ...uint32) {
-	*s = append(append(*s, uint32(1+len(operands))<<16|op), operands...)
-}
-
-func text(s string) (words []uint32) {
-	for word := range slices.Chunk(append([]byte(s), make([]byte, 4-len(s)%4)...), 4) {
-		words = append(words, binary.LittleEndian.Uint32(word))
-	}
-	return words
-}
 
 type emitter struct {
 	*flat.Func
@@ -41,7 +25,7 @@ type emitter struct {
 	inputs       []id
 	glsl         id
 
-	decorations, globals, variables, code section
+	decorations, globals, variables, code wire.Section
 
 	interned map[string]id
 	values   []id // by ID
@@ -74,8 +58,8 @@ func Emit(f *flat.Func) ([]byte, error) {
 	signature := e.global(spv.OpTypeFunction, 0, void)
 	e.body()
 
-	var modes section
-	modes.add(spv.OpExecutionMode, main, spv.ExecutionModeLocalSize, uint32(f.GroupItems()), 1, 1)
+	var modes wire.Section
+	modes.Add(spv.OpExecutionMode, main, spv.ExecutionModeLocalSize, uint32(f.GroupItems()), 1, 1)
 	e.floatModes(&modes, main, 32, f.Target.Controls32)
 	if f.Target.HalfPairs && slices.Contains(e.capabilities, spv.CapabilityFloat16) {
 		e.floatModes(&modes, main, 16, abi.FloatControls{KeepSpecials: true, KeepSubnormals: true, RoundToEven: true})
@@ -90,23 +74,23 @@ func Emit(f *flat.Func) ([]byte, error) {
 		e.require(spv.CapabilityVulkanMemoryModelDeviceScope, "")
 	}
 
-	out := section{magic, version, 0, e.last + 1, 0}
+	out := wire.Section{wire.Magic, version, 0, e.last + 1, 0}
 	for _, c := range e.capabilities {
-		out.add(spv.OpCapability, c)
+		out.Add(spv.OpCapability, c)
 	}
 	for _, name := range e.extensions {
-		out.add(spv.OpExtension, text(name)...)
+		out.Add(spv.OpExtension, wire.Text(name)...)
 	}
-	out.add(spv.OpExtInstImport, append([]uint32{e.glsl}, text("GLSL.std.450")...)...)
-	out.add(spv.OpMemoryModel, spv.AddressingModelPhysicalStorageBuffer64, model)
-	out.add(spv.OpEntryPoint, slices.Concat([]uint32{spv.ExecutionModelGLCompute, main}, text(abi.Entry), e.inputs)...)
+	out.Add(spv.OpExtInstImport, append([]uint32{e.glsl}, wire.Text("GLSL.std.450")...)...)
+	out.Add(spv.OpMemoryModel, spv.AddressingModelPhysicalStorageBuffer64, model)
+	out.Add(spv.OpEntryPoint, slices.Concat([]uint32{spv.ExecutionModelGLCompute, main}, wire.Text(abi.Entry), e.inputs)...)
 	out = append(out, modes...)
-	out.add(spv.OpName, append([]uint32{main}, text(f.Kernel)...)...)
+	out.Add(spv.OpName, append([]uint32{main}, wire.Text(f.Kernel)...)...)
 	out = slices.Concat(out, e.decorations, e.globals)
-	out.add(spv.OpFunction, void, main, 0, signature)
-	out.add(spv.OpLabel, start)
+	out.Add(spv.OpFunction, void, main, 0, signature)
+	out.Add(spv.OpLabel, start)
 	out = slices.Concat(out, e.variables, e.code)
-	out.add(spv.OpFunctionEnd)
+	out.Add(spv.OpFunctionEnd)
 	limit := maxNesting
 	if f.Target.Lavapipe() {
 		limit = maxLavapipeNesting
@@ -117,11 +101,11 @@ func Emit(f *flat.Func) ([]byte, error) {
 	return binary.Append(nil, binary.LittleEndian, []uint32(out))
 }
 
-func (e *emitter) floatModes(modes *section, main id, width uint32, c abi.FloatControls) {
+func (e *emitter) floatModes(modes *wire.Section, main id, width uint32, c abi.FloatControls) {
 	set := func(available bool, capability, mode uint32) {
 		if available {
 			e.require(capability, "SPV_KHR_float_controls")
-			modes.add(spv.OpExecutionMode, main, mode, width)
+			modes.Add(spv.OpExecutionMode, main, mode, width)
 		}
 	}
 	set(c.KeepSpecials, spv.CapabilitySignedZeroInfNanPreserve, spv.ExecutionModeSignedZeroInfNanPreserve)
@@ -160,13 +144,13 @@ func (e *emitter) global(op uint32, typ id, operands ...uint32) id {
 	return e.once(string(key), func() id { return e.define(&e.globals, op, typ, operands...) })
 }
 
-func (e *emitter) define(s *section, op uint32, typ id, operands ...uint32) id {
+func (e *emitter) define(s *wire.Section, op uint32, typ id, operands ...uint32) id {
 	result := e.newID()
 	head := []uint32{typ, result}
 	if typ == 0 {
 		head = head[1:]
 	}
-	s.add(op, append(head, operands...)...)
+	s.Add(op, append(head, operands...)...)
 	return result
 }
 

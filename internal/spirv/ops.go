@@ -37,10 +37,10 @@ func (e *emitter) compute(v *flat.Value) id {
 	result := e.operation(v, e.typeOf(v.Type), e.operands(v.Args))
 	switch v.Op {
 	case flat.FAdd, flat.FSub, flat.FMul, flat.FMA, flat.MulAdd, flat.FNeg:
-		e.decorations.add(spv.OpDecorate, result, spv.DecorationNoContraction) // which forbids reordering too
+		e.decorations.Add(spv.OpDecorate, result, spv.DecorationNoContraction) // which forbids reordering too
 	case flat.SToF, flat.UToF, flat.FToS, flat.FToU, flat.FToF:
 		if !e.Target.NVIDIA { // Mesa would take a conversion there and back to change nothing
-			e.decorations.add(spv.OpDecorate, result, spv.DecorationNoContraction)
+			e.decorations.Add(spv.OpDecorate, result, spv.DecorationNoContraction)
 		}
 	}
 	return result
@@ -81,10 +81,10 @@ func (e *emitter) operation(v *flat.Value, typ id, args []id) id {
 	case flat.BitLen:
 		return e.do(spv.OpIAdd, typ, e.do(spv.OpExtInst, typ, e.glsl, spv.GLSLFindUMsb, args[0]), e.word(1))
 	case flat.Barrier:
-		e.code.add(spv.OpControlBarrier, e.word(spv.ScopeWorkgroup), e.word(spv.ScopeWorkgroup), e.ordering())
+		e.code.Add(spv.OpControlBarrier, e.word(spv.ScopeWorkgroup), e.word(spv.ScopeWorkgroup), e.ordering())
 	case flat.Fence:
 		if !e.volatile {
-			e.code.add(spv.OpMemoryBarrier, e.word(spv.ScopeDevice), e.ordering())
+			e.code.Add(spv.OpMemoryBarrier, e.word(spv.ScopeDevice), e.ordering())
 		}
 	case flat.LaneShuffle:
 		e.require(spv.CapabilityGroupNonUniformShuffle, "")
@@ -106,7 +106,7 @@ func (e *emitter) vector(words uint32) id {
 func (e *emitter) input(builtIn uint32, typ id) id {
 	return e.once(fmt.Sprint("builtin", builtIn), func() id {
 		variable := e.variable(spv.StorageClassInput, typ)
-		e.decorations.add(spv.OpDecorate, variable, spv.DecorationBuiltIn, builtIn)
+		e.decorations.Add(spv.OpDecorate, variable, spv.DecorationBuiltIn, builtIn)
 		e.inputs = append(e.inputs, variable)
 		return variable
 	})

@@ -6,6 +6,7 @@ import (
 
 	"github.com/weft-gpu/weft/internal/abi"
 	"github.com/weft-gpu/weft/internal/spirv/spv"
+	"github.com/weft-gpu/weft/internal/spirv/wire"
 )
 
 // extract is the part of a module that one kernel reaches.
@@ -102,57 +103,43 @@ func (x extract) specialized(values map[uint32]uint64) *extract {
 // encode writes what c has checked as a module of its own. The entry point and its
 // group's size are written afresh, in the form that asks least of a device.
 func (c *checker) encode() []byte {
-	w := writer{magic, c.version, 0, c.bound, 0}
+	w := wire.Section{wire.Magic, c.version, 0, c.bound, 0}
 	for _, f := range grammar["Capability"].forms {
 		if c.capabilities[f.name] && slices.Contains(knownCapabilities, f.name) {
-			w.add(spv.OpCapability, f.number)
+			w.Add(spv.OpCapability, f.number)
 		}
 	}
 	for _, extension := range knownExtensions {
 		if slices.Contains(c.extensions, extension) {
-			w.add(spv.OpExtension, stringWords(extension)...)
+			w.Add(spv.OpExtension, wire.Text(extension)...)
 		}
 	}
-	w.copy(c.imports...)
-	w.copy(c.memoryModel)
+	copyInto(&w, c.imports...)
+	copyInto(&w, c.memoryModel)
 
 	function := c.entry.ids[0]
-	entry := append([]uint32{spv.ExecutionModelGLCompute, function}, stringWords(abi.Entry)...)
+	entry := append([]uint32{spv.ExecutionModelGLCompute, function}, wire.Text(abi.Entry)...)
 	for _, v := range c.variables {
 		if c.version >= version14 || v.args[0] == spv.StorageClassInput {
 			entry = append(entry, v.id)
 		}
 	}
 	c.entry.require(len(entry) < 0xffff, "uses too many variables")
-	w.add(spv.OpEntryPoint, entry...)
-	w.add(spv.OpExecutionMode, function, spv.ExecutionModeLocalSize, uint32(c.group[0]), uint32(c.group[1]), uint32(c.group[2]))
-	w.copy(c.floatModes...)
-	w.copy(c.annotations...)
-	w.copy(c.globals...)
+	w.Add(spv.OpEntryPoint, entry...)
+	w.Add(spv.OpExecutionMode, function, spv.ExecutionModeLocalSize, uint32(c.group[0]), uint32(c.group[1]), uint32(c.group[2]))
+	copyInto(&w, c.floatModes...)
+	copyInto(&w, c.annotations...)
+	copyInto(&w, c.globals...)
 	for _, f := range c.functions {
-		w.copy(f...)
+		copyInto(&w, f...)
 	}
 	code, _ := binary.Append(nil, binary.LittleEndian, []uint32(w)) // words have a fixed size
 	return code
 }
 
-type writer []uint32
-
-func (w *writer) add(op uint32, operands ...uint32) {
-	*w = append(append(*w, uint32(1+len(operands))<<16|op), operands...)
-}
-
-func (w *writer) copy(list ...*instruction) {
+func copyInto(w *wire.Section, list ...*instruction) {
 	for _, in := range list {
 		own := slices.DeleteFunc([]uint32{in.typ, in.id}, func(id uint32) bool { return id == 0 })
-		w.add(in.op, append(own, in.args...)...)
+		w.Add(in.op, append(own, in.args...)...)
 	}
-}
-
-func stringWords(s string) []uint32 {
-	words := make([]uint32, len(s)/4+1)
-	for i := range len(s) {
-		words[i/4] |= uint32(s[i]) << (i % 4 * 8)
-	}
-	return words
 }

@@ -5,10 +5,10 @@ import (
 	"strings"
 
 	"github.com/weft-gpu/weft/internal/spirv/spv"
+	"github.com/weft-gpu/weft/internal/spirv/wire"
 )
 
 const (
-	magic       = 0x07230203
 	headerWords = 5
 	maxBound    = 1<<22 - 1 // SPIR-V's own limit
 	version14   = 0x10400
@@ -92,7 +92,7 @@ func readModule(code []byte) *module {
 func wordsOf(code []byte) []uint32 {
 	if len(code) >= 4*headerWords && len(code)%4 == 0 {
 		for _, order := range []binary.ByteOrder{binary.LittleEndian, binary.BigEndian} {
-			if order.Uint32(code) == magic {
+			if order.Uint32(code) == wire.Magic {
 				words := make([]uint32, len(code)/4)
 				_, _ = binary.Decode(code, order, words) // the lengths match
 				return words
