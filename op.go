@@ -47,7 +47,9 @@ func (r Range) Offset(start ...int) Range { return Range(core.Range(r).Offset(st
 
 // Func is a function of type F that can be passed to a kernel. For a function add
 // that is marked //weft:func, weftgen writes the variable addFn. If add is generic,
-// addFn is a function with the same type parameters: addFn[float32]().
+// addFn is a function with the same type parameters: addFn[float32](). If it is marked
+// //weft:func bind=a,b then addFn takes those first arguments, as a launcher would, and F
+// has only the rest.
 //
 // The zero Func is invalid.
 type Func[F any] core.Func[F]

@@ -38,6 +38,14 @@ func NewGenericFunc[F any](m *Module, name string, f F, types ...Arg) weft.Func[
 	return weft.Func[F](core.NewFunc(m.compiled.Func(name), f, types...))
 }
 
+// NewBoundFunc returns the module's function of that name, with args for its first
+// parameters and then one for each type parameter. On the CPU, closeOver finds them in a
+// Row and returns the Go form.
+func NewBoundFunc[F any](m *Module, name string, closeOver func(*Row) F, args ...Arg) weft.Func[F] {
+	closeNative := func(r *native.Row) any { return closeOver((*Row)(unsafe.Pointer(r))) }
+	return weft.Func[F](core.NewBoundFunc[F](m.compiled.Func(name), closeNative, args))
+}
+
 // Launch returns the op that runs the named kernel over grid. args holds one Arg
 // for each parameter after the gpu.Item, and then one for each type parameter. On
 // the CPU, run is called for each row of items.

@@ -7,12 +7,12 @@ import (
 	"unsafe"
 
 	"github.com/weft-gpu/weft/internal/abi"
-	"github.com/weft-gpu/weft/internal/kernel"
 )
 
 // Arg is one argument of a launch, or one of its type arguments.
 type Arg struct {
 	kind  argKind
+	first int32 // where a function's bound arguments start among its launch's, or 0
 	span  span
 	bytes []byte // a value
 	other any    // by kind: a *variable, a viewFunc, a *function or a reflect.Type
@@ -30,26 +30,6 @@ const (
 )
 
 type viewFunc func(d *Device, grid abi.Box) (span, abi.Box, error)
-
-// Func is a function that can be passed to a kernel. F is its type.
-type Func[F any] struct {
-	_        [0]*F // forbids conversion between function types
-	function *function
-}
-
-type function struct {
-	compiled *kernel.Func
-	native   any
-}
-
-// NewFunc joins a function's compiled form to the function itself. A generic one
-// takes a TypeArg for each type parameter.
-func NewFunc[F any](compiled *kernel.Func, native F, types ...Arg) Func[F] {
-	for _, t := range types {
-		compiled = compiled.With(t.other.(reflect.Type))
-	}
-	return Func[F]{function: &function{compiled, native}}
-}
 
 // ValueArg passes a copy of v.
 func ValueArg[T any](v T) Arg { return Arg{kind: valueArg, bytes: bytesOf(unsafe.Slice(&v, 1))} }
@@ -84,8 +64,8 @@ type boundArg struct {
 	variable *variable // only in a batch; elsewhere a Var is a value
 }
 
-// bind finds the memory or function that a names, for a launch over grid.
-func (a *Arg) bind(b *boundArg, s *submission, grid abi.Box) (err error) {
+// bind finds the memory or function that a names, for a launch whose grid is known.
+func (a *Arg) bind(b *boundArg, s *submission, l *launch) (err error) {
 	sp := a.span
 	switch a.kind {
 	case valueArg:
@@ -102,14 +82,10 @@ func (a *Arg) bind(b *boundArg, s *submission, grid abi.Box) (err error) {
 		}
 		return nil
 	case funcArg:
-		if b.function = a.other.(*function); b.function == nil {
-			return errors.New("the zero Func cannot be called")
-		}
-		_, err = b.function.compiled.Params()
-		return err
+		return a.bindFunc(b, l)
 	case viewArg:
 		var box abi.Box
-		if sp, box, err = a.other.(viewFunc)(s.device, grid); err != nil {
+		if sp, box, err = a.other.(viewFunc)(s.device, l.grid); err != nil {
 			return err
 		}
 		if err := checkBox(sp, box); err != nil {

@@ -170,6 +170,7 @@ func (s *submission) launchCopyRows(dst, src strided, shape [3]int) error {
 	s.ownArgs = append(s.ownArgs, words(dst), words(src), number(shape[1]),
 		number(dst.stride[1]>>shift), number(dst.stride[2]>>shift),
 		number(src.stride[1]>>shift), number(src.stride[2]>>shift), TypeArg(word.Type))
-	s.ownSteps = append(s.ownSteps, launchStep{builtin.CopyRows, word.Run, grid.Group(group[:]), since(s.ownArgs, first)})
+	args, types := splitTypes(since(s.ownArgs, first))
+	s.ownSteps = append(s.ownSteps, launchStep{builtin.CopyRows, word.Run, grid.Group(group[:]), args, types})
 	return s.ownSteps[len(s.ownSteps)-1].plan(s)
 }

@@ -25,14 +25,22 @@ type Kernel interface {
 
 // Launch returns the op that runs k over grid. On the CPU it calls run instead.
 func Launch(k Kernel, run func(*native.Row), grid Range, args []Arg) Op {
-	return Op{&launchStep{k, run, grid, args}}
+	args, types := splitTypes(args)
+	for i := range args {
+		if args[i].hasBound() {
+			args = withBound(args)
+			break
+		}
+	}
+	return Op{&launchStep{k, run, grid, args, types}}
 }
 
 type launchStep struct {
 	kernel Kernel
 	run    func(*native.Row)
 	grid   Range
-	args   []Arg // the parameters, then the type arguments
+	args   []Arg // for the parameters, and then those bound to functions
+	types  []Arg
 }
 
 // launch is a launchStep, resolved for one submission.
@@ -122,19 +130,15 @@ func (s *submission) resolve(l *launch) (err error) {
 			return fmt.Errorf("the grid's sizes: %w", err)
 		}
 	}
-	count := len(step.args)
-	for count > 0 && step.args[count-1].kind == typeArg {
-		count--
-	}
-	if count != len(l.params) {
-		return fmt.Errorf("its launcher passes %d arguments for %d parameters; run go generate", count, len(l.params))
-	}
 	first := len(s.args)
-	for i, param := range l.params {
+	for i := 0; i < min(len(l.params), len(step.args)); i++ { // a function may add to l.params
 		s.args = append(s.args, boundArg{})
-		if err := step.args[i].bind(&s.args[first+i], s, l.grid); err != nil {
-			return fmt.Errorf("argument %s: %w", param.Name, err)
+		if err := step.args[i].bind(&s.args[first+i], s, l); err != nil {
+			return fmt.Errorf("argument %s: %w", l.params[i].Name, err)
 		}
+	}
+	if len(step.args) != len(l.params) {
+		return fmt.Errorf("its launcher passes %d arguments for %d parameters; run go generate", len(step.args), len(l.params))
 	}
 	l.args = since(s.args, first)
 	return nil
@@ -145,13 +149,13 @@ func (s *submission) choose(l *launch) (err error) {
 	s.planner.reset()
 	v, grid := &s.planner.variant, &l.step.grid
 	v.Axes, v.Group, v.GridInMemory = grid.axes, grid.group, grid.inMemory
-	for _, a := range l.step.args[len(l.args):] {
+	for _, a := range l.step.types {
 		v.Types = append(v.Types, a.other.(reflect.Type))
 	}
 	for i, param := range l.params {
 		switch b := &l.args[i]; {
 		case b.function != nil:
-			v.Funcs = append(v.Funcs, b.function.compiled)
+			v.Funcs = append(v.Funcs, kernel.FuncArg{Func: b.function.compiled, First: int(l.step.args[i].first)})
 		case b.variable != nil && (param.Const || i >= 64):
 			return fmt.Errorf("argument %s: a Var can be neither const nor after the 64th parameter", param.Name)
 		case b.variable != nil:

@@ -25,12 +25,11 @@ func (s *submission) encodeCall(l *launch, tag int) {
 			if p.Spins {
 				call.Buffers = append(call.Buffers, b.Region)
 			}
-		case b.function != nil:
-			args[i].Func = b.function.native
-		default:
+		case b.function == nil:
 			args[i].Data = unsafe.Pointer(unsafe.SliceData(b.bytes))
 		}
 	}
+	l.closeFuncs(args, 0, len(args))
 	if l.sizes.Memory != nil {
 		call.Prepare = p.gridReader(unsafe.Slice(pointerTo[int](l.sizes.Host()), l.step.grid.axes))
 	}

@@ -135,8 +135,8 @@ func (c *programCache) fusedSlot(key []byte) *programSlot {
 	return c.slots[k]
 }
 
-// appendVariant needs no separators: a kernel fixes the number of each part, and
-// the types fix the constants' sizes.
+// appendVariant needs no separators: a kernel and its functions fix the number of
+// each part, and the types fix the constants' sizes.
 func appendVariant(key []byte, v *kernel.Variant) []byte {
 	form := uint64(v.Axes) << 2
 	if v.GridInMemory {
@@ -152,7 +152,7 @@ func appendVariant(key []byte, v *kernel.Variant) []byte {
 		key = appendIdentity(key, t)
 	}
 	for _, f := range v.Funcs {
-		key = appendIdentity(key, f)
+		key = binary.AppendUvarint(appendIdentity(key, f.Func), uint64(f.First))
 	}
 	for _, c := range v.Consts {
 		key = append(key, c...)

@@ -88,7 +88,7 @@ func (l *launch) identify(w io.Writer) {
 			fmt.Fprintf(w, " %d:%d", b.len, b.Size)
 		}
 	}
-	for _, a := range l.step.args[len(l.args):] {
+	for _, a := range l.step.types {
 		t := a.other.(reflect.Type)
 		fmt.Fprintf(w, " %v:%d", t, t.Size())
 	}

@@ -28,7 +28,10 @@ type Unit struct {
 type Func struct {
 	*Unit
 	*ir.Entry
-	Types []*ir.Type // the type arguments of one that is passed to a kernel
+	// One that is passed to a kernel has type arguments, and the index among the kernel's
+	// parameters at which its bound ones start.
+	Types []*ir.Type
+	First int
 }
 
 // Variant is a kernel.Variant in the terms of the IR. With nil Funcs or Consts, those
@@ -50,8 +53,14 @@ func Kernel(k Func, target abi.Target, v Variant) (f *flat.Func, err error) {
 	if len(v.Types) != fn.TypeParams || len(fn.Body.Params) != len(k.Params)+1 {
 		return nil, fmt.Errorf("kernel %s does not match its launcher; run weftgen", k.Name)
 	}
+	params := appendParams(nil, k.Entry, fn.Body.Params[1:], v.Types)
+	for _, arg := range v.Funcs {
+		if arg.First == len(params) {
+			params = appendParams(params, arg.Entry, mustFind(arg.Unit, arg.Name).Body.Params, arg.Types)
+		}
+	}
 	f = &flat.Func{
-		Program: &abi.Program{Kernel: k.Name, Group: must(groupShape(k.Group, &v)), Params: make([]abi.Access, len(k.Params))},
+		Program: &abi.Program{Kernel: k.Name, Group: must(groupShape(k.Group, &v)), Params: make([]abi.Access, len(params))},
 		Target:  target, FastMath: k.FastMath, Axes: v.Axes, GridInMemory: v.GridInMemory,
 	}
 	f.Where = f.Where.Enter(k.Name, k.Locate(fn.Decl, 2)) // the token after func
@@ -60,13 +69,26 @@ func Kernel(k Func, target abi.Target, v Variant) (f *flat.Func, err error) {
 	flat.Build(f, func(b *flat.Builder) {
 		e := newExpander(b)
 		e.unknownConsts = len(k.Const) > 0 && v.Consts == nil
-		args := []value{{typ: ir.Item}}
-		for i, param := range fn.Body.Params[1:] {
-			args = append(args, e.parameter(i, param.Type.With(v.Types), slices.Contains(k.Const, k.Params[i]), &v))
+		for i, p := range params {
+			e.params = append(e.params, e.parameter(i, p.typ, p.isConst, &v))
 		}
+		args := append([]value{{typ: ir.Item}}, e.params[:len(k.Params)]...)
 		e.enter(e.newFrame(k.Unit, fn, v.Types), fn.Body, fn.Results, args, nil)
 	})
 	return f, nil
+}
+
+// param is a parameter that the host gives a value.
+type param struct {
+	typ     *ir.Type
+	isConst bool
+}
+
+func appendParams(params []param, e *ir.Entry, declared []*ir.Value, types []*ir.Type) []param {
+	for i, name := range e.Params {
+		params = append(params, param{declared[i].Type.With(types), slices.Contains(e.Const, name)})
+	}
+	return params
 }
 
 // groupShape chooses the same default for every device, because kernels can see it.
@@ -104,6 +126,7 @@ func (e *expander) parameter(i int, t *ir.Type, isConst bool, v *Variant) value 
 		f := v.Funcs[0]
 		v.Funcs = v.Funcs[1:]
 		return value{typ: t, call: func(args []value, results []*ir.Type) []value {
+			args = slices.Concat(e.params[f.First:][:len(f.Params)], args)
 			return e.call(f.Unit, f.Name, call{args: args, types: f.Types, results: results})
 		}}
 	case isConst && v.Consts != nil:

@@ -17,6 +17,7 @@ const (
 
 type expander struct {
 	*flat.Builder
+	params  []value // the kernel's, and then those bound to its function arguments
 	stack   []*activation
 	loops   []uint64
 	tables  map[*ir.Table]flat.Pointer

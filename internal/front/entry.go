@@ -91,8 +91,8 @@ func (c *compiler) entry(m marked) {
 			setOption(e, fn, option, m.directive.Pos())
 		}
 	case "//weft:func":
-		if len(words) > 1 {
-			refuse(m.directive.Pos(), "//weft:func takes no options", "put them on the kernel")
+		for _, option := range words[1:] {
+			c.setFuncOption(e, fn, option, m.directive.Pos())
 		}
 	default:
 		refuse(m.directive.Pos(), "unknown directive "+words[0], "write //weft:kernel or //weft:func")
@@ -117,7 +117,12 @@ func (c *compiler) kernelParams(fn *types.Func) (names []string) {
 	case sig.Variadic():
 		refuse(fn.Pos(), "a kernel cannot be variadic", "take a slice or an array")
 	}
-	for i, param := range slices.Collect(sig.Params().Variables())[1:] {
+	return c.hostParams(slices.Collect(sig.Params().Variables())[1:])
+}
+
+// hostParams checks the parameters whose values come from the host, and returns their names.
+func (c *compiler) hostParams(params []*types.Var) (names []string) {
+	for i, param := range params {
 		name := param.Name()
 		if name == "" || name == "_" {
 			name = fmt.Sprint("_", i+1)
@@ -161,6 +166,37 @@ func ClassifyParam(t types.Type) (ParamKind, types.Type) {
 	return ValueParam, t
 }
 
+// HostParam returns the type of the ith of e's Params.
+func HostParam(e *ir.Entry, fn *types.Func, i int) types.Type {
+	if e.Kernel {
+		i++
+	}
+	return fn.Signature().Params().At(i).Type()
+}
+
+func (c *compiler) setFuncOption(e *ir.Entry, fn *types.Func, option string, at token.Pos) {
+	switch key, value, _ := strings.Cut(option, "="); {
+	case key == "bind" && e.Params == nil:
+		params, names := slices.Collect(fn.Signature().Params().Variables()), strings.Split(value, ",")
+		for i, name := range names {
+			if i >= len(params) || params[i].Name() != name || name == "_" {
+				refuse(at, fmt.Sprintf("%q is not parameter %d of %s", name, i+1, fn.Name()), "bind= lists the first parameters, in order")
+			}
+			if kind, _ := ClassifyParam(params[i].Type()); kind == ViewParam {
+				refuse(at, "view "+name+" cannot be bound", "pass it from the kernel, or bind a slice")
+			}
+		}
+		if fn.Signature().Variadic() {
+			refuse(fn.Pos(), "a function with bound parameters cannot be variadic", "take a slice or an array")
+		}
+		e.Params = c.hostParams(params[:len(names)])
+	case key == "const" && e.Params != nil:
+		setOption(e, fn, option, at)
+	default:
+		refuse(at, "//weft:func cannot take "+option+" here", "it takes one bind=, and then const= for some of those parameters")
+	}
+}
+
 func setOption(e *ir.Entry, fn *types.Func, option string, at token.Pos) {
 	switch key, value, _ := strings.Cut(option, "="); {
 	case option == "fastmath":
@@ -194,10 +230,13 @@ func valueParams(e *ir.Entry, fn *types.Func, key, list string, at token.Pos) []
 	names := strings.Split(list, ",")
 	for _, name := range names {
 		i := slices.Index(e.Params, name)
+		if i < 0 && !e.Kernel {
+			refuse(at, name+" cannot be const unless it is bound", "list it in bind= too")
+		}
 		if i < 0 {
 			refuse(at, fmt.Sprintf("%s has no parameter %q", fn.Name(), name), "list parameters, as in "+key+"=width,height")
 		}
-		switch kind, _ := ClassifyParam(fn.Signature().Params().At(i + 1).Type()); {
+		switch kind, _ := ClassifyParam(HostParam(e, fn, i)); {
 		case kind != ValueParam:
 			refuse(at, name+" cannot be "+key, "only numbers, bools, and arrays and structs of them can")
 		case slices.Contains(e.Const, name), slices.Contains(e.Vars, name):

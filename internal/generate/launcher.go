@@ -46,9 +46,12 @@ func render(unit *front.Unit, text string) ([]byte, error) {
 	w.grid, w.arg, w.module = w.fresh("grid"), w.fresh("arg"), w.fresh(w.prefix+"Module")
 
 	for i, fn := range unit.Entries {
-		if e := unit.Module.Entries[i]; e.Kernel {
+		switch e := unit.Module.Entries[i]; {
+		case e.Kernel:
 			w.kernel(fn, e)
-		} else {
+		case len(e.Params) > 0:
+			w.boundFunction(fn, e)
+		default:
 			w.function(fn, e)
 		}
 	}
@@ -92,10 +95,11 @@ var bindings = map[front.ParamKind]struct{ wrapper, name string }{
 	front.FuncParam:  {"Func", "Func"},
 }
 
-func (w *launchers) kernel(fn *types.Func, e *ir.Entry) {
-	var params, passed, fetched, args string
+// hostParams spells an entry's Params: as the host's function declares them and passes them to
+// package bind, and as the CPU fetches them and calls fn with them. Each list starts with a comma.
+func (w *launchers) hostParams(fn *types.Func, e *ir.Entry) (params, passed, fetched, args string) {
 	for i, name := range e.Params {
-		kind, t := front.ClassifyParam(fn.Signature().Params().At(i + 1).Type())
+		kind, t := front.ClassifyParam(front.HostParam(e, fn, i))
 		binding, typ := bindings[kind], w.typ(t)
 		fetched += fmt.Sprintf("%s%d := %s.%sArg[%s](%s, %[2]d)\n", w.arg, i, w.bind(), binding.name, typ, w.row)
 		if slices.Contains(e.Vars, name) {
@@ -108,6 +112,11 @@ func (w *launchers) kernel(fn *types.Func, e *ir.Entry) {
 		passed += fmt.Sprintf(", %s.%s(%s)", w.bind(), binding.name, name)
 		args += fmt.Sprintf(", %s%d", w.arg, i)
 	}
+	return params, passed, fetched, args
+}
+
+func (w *launchers) kernel(fn *types.Func, e *ir.Entry) {
+	params, passed, fetched, args := w.hostParams(fn, e)
 	typeParams, typeArgs, passedTypes := w.typeParams(fn)
 	passed += passedTypes
 	run := w.fresh(w.prefix + "Run_" + e.Name)
@@ -149,6 +158,37 @@ func (w *launchers) function(fn *types.Func, e *ir.Entry) {
 	instance := types.NewSignatureType(nil, nil, nil, sig.Params(), sig.Results(), sig.Variadic())
 	w.printf("func %s%s() %s.Func[%s] {\n", hostName(e), typeParams, w.weft(), w.typ(instance))
 	w.printf("return %s.NewGenericFunc(%s, %q, %[3]s%s%s)\n}\n\n", w.bind(), w.module, e.Name, typeArgs, passed)
+}
+
+// boundFunction writes one that takes the bound arguments, and one that closes over them on the CPU.
+func (w *launchers) boundFunction(fn *types.Func, e *ir.Entry) {
+	params, passed, fetched, args := w.hostParams(fn, e)
+	typeParams, typeArgs, passedTypes := w.typeParams(fn)
+	sig, closer := fn.Signature(), w.fresh(w.prefix+"Bind_"+e.Name)
+	free := slices.Collect(sig.Params().Variables())[len(e.Params):]
+	renamed := make([]*types.Var, len(free))
+	for i, param := range free {
+		renamed[i] = types.NewParam(0, nil, fmt.Sprint(w.arg, len(e.Params)+i), param.Type())
+		args += ", " + renamed[i].Name()
+	}
+	var results []*types.Var
+	for result := range sig.Results().Variables() {
+		results = append(results, types.NewParam(0, nil, "", result.Type()))
+	}
+	signature := func(params []*types.Var) string {
+		return w.typ(types.NewSignatureType(nil, nil, nil, types.NewTuple(params...), types.NewTuple(results...), false))
+	}
+	call := fmt.Sprintf("%s%s(%s)", e.Name, typeArgs, args[len(", "):])
+	if len(results) > 0 {
+		call = "return " + call
+	}
+
+	w.printf("// %s passes %s to a kernel, with its first arguments bound.\n", hostName(e), e.Name)
+	w.printf("func %s%s(%s) %s.Func[%s] {\n", hostName(e), typeParams, params[len(", "):], w.weft(), signature(free))
+	w.printf("return %s.NewBoundFunc(%s, %q, %s%s%s%s)\n}\n\n", w.bind(), w.module, e.Name, closer, typeArgs, passed, passedTypes)
+
+	w.printf("func %s%s(%s *%s.Row) %s {\n%s", closer, typeParams, w.row, w.bind(), signature(free), fetched)
+	w.printf("return %s { %s }\n}\n\n", signature(renamed), call)
 }
 
 // typeParams spells fn's as a declaration, as an instantiation and as trailing arguments for package bind.

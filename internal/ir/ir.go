@@ -55,7 +55,7 @@ type Entry struct {
 	Kernel   bool
 	Group    [3]int   // zero if Weft chooses
 	FastMath bool     // looser, faster float32 arithmetic
-	Params   []string // of a kernel, after its Item
+	Params   []string // a kernel's after its Item, or the first ones of a function that has them bound
 	Const    []string // those whose values are compiled in
 	Vars     []string // those that the launcher takes as a weft.Var; not stored
 	Uses     []int    // the Decls that it depends on, counted from 1

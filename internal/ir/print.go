@@ -37,11 +37,14 @@ func (m *Module) Text() (string, error) {
 }
 
 func (e *Entry) print(w *strings.Builder) {
-	if !e.Kernel {
-		fmt.Fprintf(w, "export %s uses=%s\n", quote(e.Name), list(e.Uses))
-		return
+	kind := "export"
+	if e.Kernel {
+		kind = "kernel"
 	}
-	fmt.Fprintf(w, "kernel %s uses=%s params=%s", quote(e.Name), list(e.Uses), list(e.Params))
+	fmt.Fprintf(w, "%s %s uses=%s", kind, quote(e.Name), list(e.Uses))
+	if e.Kernel || len(e.Params) > 0 {
+		fmt.Fprintf(w, " params=%s", list(e.Params))
+	}
 	if e.Group != [3]int{} {
 		fmt.Fprintf(w, " group=%s", list(e.Group[:]))
 	}

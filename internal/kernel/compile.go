@@ -25,8 +25,15 @@ type Variant struct {
 	Chained bool
 
 	Types  []reflect.Type // type arguments
-	Funcs  []*Func        // function arguments, in order
+	Funcs  []FuncArg      // function arguments, in order
 	Consts [][]byte       // values of the Const parameters, in order
+}
+
+// FuncArg is a function argument. Its bound parameters count as the kernel's. They follow
+// the kernel's own, in the order in which functions first appear.
+type FuncArg struct {
+	*Func
+	First int // the index of its first bound parameter, or 0 if it has none
 }
 
 // Program is a variant. One from Compile says what the kernel does with its arguments,
@@ -60,7 +67,10 @@ func (f *Func) Compile(target abi.Target, v Variant) (p *Program, err error) {
 	if err := job.Run(opt.Meaning, opt.Meaning); err != nil {
 		return nil, err
 	}
-	p = &Program{Program: *lowered.Program, funcs: append([]*Func{f}, v.Funcs...), declared: lowered.Where.Place()}
+	p = &Program{Program: *lowered.Program, funcs: []*Func{f}, declared: lowered.Where.Place()}
+	for _, arg := range v.Funcs {
+		p.funcs = append(p.funcs, arg.Func)
+	}
 	if target.Format != abi.Native {
 		p.family = newFamily(p, v, lowered)
 	} else if Inspect != nil {
@@ -109,6 +119,7 @@ func (f *Func) Expand(target abi.Target, v Variant) (*flat.Func, error) {
 			return nil, err
 		}
 		instance := p.Func
+		instance.First = arg.First
 		if instance.Types, err = arg.typeArguments(arg.types); err != nil {
 			return nil, err
 		}

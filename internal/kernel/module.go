@@ -91,6 +91,9 @@ func (m *Module) prepare(name string) (*prepared, error) {
 	p := &prepared{Func: expand.Func{Unit: unit, Entry: unit.Entries[i]}}
 	for _, param := range p.Params {
 		p.params = append(p.params, Param{param, slices.Contains(p.Const, param)})
+		if !p.Kernel {
+			p.params[len(p.params)-1].Name += " of " + name
+		}
 	}
 	if err := m.checkFresh(p.Func); err != nil {
 		return nil, err
@@ -108,8 +111,9 @@ type Param struct {
 // Name is the function's name in its package.
 func (f *Func) Name() string { return f.name }
 
-// Params lists a kernel's parameters after the gpu.Item. It is cheap, and is called
-// before every launch: it fails if the generated file is stale or a table has changed.
+// Params lists a kernel's parameters after the gpu.Item, or a function's bound ones. It is
+// cheap, and is called before every launch: it fails if the generated file is stale or a
+// table has changed.
 func (f *Func) Params() ([]Param, error) {
 	p, err := f.ready()
 	if err != nil {

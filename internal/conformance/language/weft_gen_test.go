@@ -307,6 +307,68 @@ var addPointsFn = bind.NewFunc(weftTestModule, "addPoints", addPoints)
 // lastPointFn passes lastPoint to a kernel.
 var lastPointFn = bind.NewFunc(weftTestModule, "lastPoint", lastPoint)
 
+// everyFn passes every to a kernel, with its first arguments bound.
+func everyFn[T gpu.Integer](src weft.Buffer[T], stride int) weft.Func[func(i int) int32] {
+	return bind.NewBoundFunc(weftTestModule, "every", weftTestBind_every[T], bind.Slice(src), bind.Value(stride), bind.Type[T]())
+}
+
+func weftTestBind_every[T gpu.Integer](row *bind.Row) func(i int) int32 {
+	arg0 := bind.SliceArg[T](row, 0)
+	arg1 := bind.ValueArg[int](row, 1)
+	return func(arg2 int) int32 { return every[T](arg0, arg1, arg2) }
+}
+
+// shiftedDifferenceFn passes shiftedDifference to a kernel, with its first arguments bound.
+func shiftedDifferenceFn(a weft.Func[func(i int) int32], b weft.Func[func(i int) int32], shift uint8) weft.Func[func(i int) int32] {
+	return bind.NewBoundFunc(weftTestModule, "shiftedDifference", weftTestBind_shiftedDifference, bind.Func(a), bind.Func(b), bind.Value(shift))
+}
+
+func weftTestBind_shiftedDifference(row *bind.Row) func(i int) int32 {
+	arg0 := bind.FuncArg[func(i int) int32](row, 0)
+	arg1 := bind.FuncArg[func(i int) int32](row, 1)
+	arg2 := bind.ValueArg[uint8](row, 2)
+	return func(arg3 int) int32 { return shiftedDifference(arg0, arg1, arg2, arg3) }
+}
+
+// putFn passes put to a kernel, with its first arguments bound.
+func putFn(dst weft.Buffer[int32]) weft.Func[func(i int, v int32)] {
+	return bind.NewBoundFunc(weftTestModule, "put", weftTestBind_put, bind.Slice(dst))
+}
+
+func weftTestBind_put(row *bind.Row) func(i int, v int32) {
+	arg0 := bind.SliceArg[int32](row, 0)
+	return func(arg1 int, arg2 int32) { put(arg0, arg1, arg2) }
+}
+
+// ownIndexFn passes ownIndex to a kernel.
+var ownIndexFn = bind.NewFunc(weftTestModule, "ownIndex", ownIndex)
+
+// pipeOp runs pipe once for each position in grid.
+func pipeOp(grid weft.Range, to weft.Func[func(int, int32)], add int32, from weft.Func[func(i int) int32]) weft.Op {
+	return weftTestModule.Launch("pipe", weftTestRun_pipe, grid, bind.Func(to), bind.Value(add), bind.Func(from))
+}
+
+func weftTestRun_pipe(row *bind.Row) {
+	arg0 := bind.FuncArg[func(int, int32)](row, 0)
+	arg1 := bind.ValueArg[int32](row, 1)
+	arg2 := bind.FuncArg[func(i int) int32](row, 2)
+	for {
+		x, end := row.Span()
+		for ; end-x >= 4; x += 4 {
+			pipe(row.Item(x), arg0, arg1, arg2)
+			pipe(row.Item(x+1), arg0, arg1, arg2)
+			pipe(row.Item(x+2), arg0, arg1, arg2)
+			pipe(row.Item(x+3), arg0, arg1, arg2)
+		}
+		for ; x < end; x++ {
+			pipe(row.Item(x), arg0, arg1, arg2)
+		}
+		if !row.Next() {
+			return
+		}
+	}
+}
+
 // branchesFn passes branches to a kernel.
 var branchesFn = bind.NewFunc(weftTestModule, "branches", branches)
 
@@ -675,6 +737,7 @@ var weftTestModule = bind.NewModule(1, weftTestIR, weftTestSource, &other.Cubes,
 // A kernel refuses to run if its source no longer matches its IR.
 //
 //go:embed "argument_test.go"
+//go:embed "bound_test.go"
 //go:embed "control_test.go"
 //go:embed "func_test.go"
 //go:embed "grid_test.go"
@@ -712,6 +775,13 @@ decl "github.com/weft-gpu/weft/internal/conformance/language/other" "other.go" "
 decl "" "argument_test.go" "addPoints" hash=45b6d0876657fa88
 decl "" "func_test.go" "point.plus" hash=cd119b6a30e5f062
 decl "" "argument_test.go" "lastPoint" hash=050f59aa58c849c7
+decl "" "bound_test.go" "every" hash=8556e2f2c17dd880
+decl "" "bound_test.go" "import \"github.com/weft-gpu/weft/gpu\"" hash=07ee87c637130827
+decl "" "bound_test.go" "shiftedDifference" hash=ee3357fc0dcf2688
+decl "" "bound_test.go" "source" hash=578953478dbc6304
+decl "" "bound_test.go" "put" hash=3fabab9e56701f31
+decl "" "bound_test.go" "ownIndex" hash=1195440fcd1dcb63
+decl "" "bound_test.go" "pipe" hash=ddcadc7fcb0c2c2a
 decl "" "control_test.go" "branches" hash=a3350da3de76063a
 decl "" "control_test.go" "shortCircuits" hash=94a0fc88f0ff2596
 decl "" "snippet_test.go" "trace" hash=45060939457de0f5
@@ -830,18 +900,18 @@ decl "github.com/weft-gpu/weft/internal/conformance/language/other" "other.go" "
 decl "" "value_test.go" "constantStrings" hash=345674dc84d54544
 decl "" "value_test.go" "countByte" hash=95382133d546b67b
 table "github.com/weft-gpu/weft/internal/conformance/language/other:Cubes" type=[8]int64 decl=23 bound=1 data=
-table "weights" type=[8]int32 decl=95 bound=2 data=
+table "weights" type=[8]int32 decl=102 bound=2 data=
 table "encoding/binary:LittleEndian" type={} decl=0 bound=0 data=
 table "encoding/binary:BigEndian" type={} decl=0 bound=0 data=
 table "unicode/utf8:first" type=[256]uint8 decl=0 bound=0 data=f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f1f1f1f1f1f1f1f1f1f1f1f1f1f1f1f1f1f1f1f1f1f1f1f1f1f1f1f1f1f1f1f1f1f1f1f1f1f1f1f1f1f1f1f1f1f1f1f1f1f1f1f1f1f1f1f1f1f1f1f1f1f1f1f1f1f1020202020202020202020202020202020202020202020202020202020202130303030303030303030303032303033404040444f1f1f1f1f1f1f1f1f1f1f1
 table "unicode/utf8:acceptRanges" type=[16]{uint8,uint8} decl=0 bound=0 data=80bfa0bf809f90bf808f00000000000000000000000000000000000000000000
-table "computedTable" type=[]{bool,int64,[3]int16,[2]{float32,uint8},{},float64,int8} decl=132 bound=3 data=
-table "literalTable" type=[8]{bool,int64,[3]int16,[2]{float32,uint8},{},float64,int8} decl=134 bound=4 data=
-table "github.com/weft-gpu/weft/internal/conformance/language/other:Primes" type=[]uint16 decl=139 bound=0 data=02000300050007000b000d0011001300
-table "github.com/weft-gpu/weft/internal/conformance/language/other:months" type=[8]{uint8,int32} decl=141 bound=0 data=00000000000000004a0000001f000000460000001c0000004d0000001f0000000000000000000000000000000000000000000000000000004a00000000000000
-table "squareTable" type=[2][4]float32 decl=135 bound=5 data=
-table "scalarTable" type=int decl=136 bound=6 data=
-table "textTable" type=string decl=137 bound=7 data=
+table "computedTable" type=[]{bool,int64,[3]int16,[2]{float32,uint8},{},float64,int8} decl=139 bound=3 data=
+table "literalTable" type=[8]{bool,int64,[3]int16,[2]{float32,uint8},{},float64,int8} decl=141 bound=4 data=
+table "github.com/weft-gpu/weft/internal/conformance/language/other:Primes" type=[]uint16 decl=146 bound=0 data=02000300050007000b000d0011001300
+table "github.com/weft-gpu/weft/internal/conformance/language/other:months" type=[8]{uint8,int32} decl=148 bound=0 data=00000000000000004a0000001f000000460000001c0000004d0000001f0000000000000000000000000000000000000000000000000000004a00000000000000
+table "squareTable" type=[2][4]float32 decl=142 bound=5 data=
+table "scalarTable" type=int decl=143 bound=6 data=
+table "textTable" type=string decl=144 bound=7 data=
 kernel "setField" uses=1,2,3 params=s
 kernel "reverse" uses=2,4 params=out,in group=16,1,1
 kernel "writeBytes" uses=2,5 params=bytes,shorts
@@ -855,58 +925,63 @@ kernel "foldEach" uses=2,19 params=out,in,start,measure,combine
 export "pointOf" uses=7,20,21,22,23
 export "addPoints" uses=21,24,25
 export "lastPoint" uses=21,26
-export "branches" uses=18,27
-export "shortCircuits" uses=15,18,28,29,30
-export "loopForms" uses=18,31
-export "rangeOverInts" uses=18,32
-export "rangeOverArrays" uses=18,33
-export "switches" uses=18,29,30,34
-export "labelledJumps" uses=18,35
-export "returns" uses=15,18,36,37,38
-export "variablesStartAtZero" uses=18,39
-export "assignmentOrder" uses=18,21,40
-export "callOrder" uses=18,21,29,30,41
-export "compoundAssignments" uses=18,42
-export "methods" uses=18,21,25,43,44,45,46,47,48,49,50
-export "methodValues" uses=18,21,25,44,46,47,51
-export "variadics" uses=18,38,50,52
-export "closures" uses=18,53,54
-export "loopVariablesAreCaptured" uses=18,55
-export "double" uses=56,57
-export "functionArguments" uses=18,21,25,47,56,57,58,59,60,61
-export "convert" uses=57,62
-kernel "applyBoth" uses=57,63 params=out,in,f,g
-export "methodConstraints" uses=18,21,44,46,47,48,49,50,64,65,66,67,68,69
-export "genericTypes" uses=15,18,21,47,70,71,72,73,74
-kernel "inLines" uses=75,76,77,78 params=out group=24,1,1
-kernel "inTiles" uses=76,77,78,79 params=out group=8,3,1
-kernel "inBricks" uses=76,77,78,80 params=out group=4,3,2
-kernel "inPairs" uses=76,77,78,81 params=out group=2,1,1
-kernel "stencil" uses=76,82 params=out,in,bias
-kernel "rowsByRemainder" uses=83,84,85 params=out,in
-kernel "runMover" uses=18,86,87,88,89 params=out,x,y,in,f group=16,1,1
-export "mergedPointers" uses=15,18,90,91
-export "mergedSlices" uses=18,91,92,93
-export "mergedWithTable" uses=18,91,93,94,95
-export "pingPong" uses=18,93,96
-export "arraysOfSlices" uses=18,93,97
-export "structsOfPointers" uses=18,98,99,100
-export "copies" uses=18,91,93,101
-export "overlappingArrayAssignment" uses=18,91,93,102
-kernel "runSnippet" uses=18,103,104 params=out,in,a,b,f const=a,b
-export "packageSlices" uses=15,18,105,106
-export "packagesCmpAndSort" uses=15,18,107,108,109
-export "packageBinary" uses=18,110,111
-export "packagesUnicode" uses=15,18,112,113,114
-export "methodsOfStandardTypes" uses=18,115,116,117,118
-export "localStructArrays" uses=7,8,14,15,18,119,120
-export "arraysAreValues" uses=15,18,121,122
-export "comparingAggregates" uses=7,15,18,120,123,124
-export "namedTypesAndConstants" uses=7,15,18,21,46,125,126,127,128
-export "localPointers" uses=15,18,21,25,47,66,67,129
-export "slicing" uses=15,18,50,130
-export "tables" uses=7,14,15,18,23,66,67,131,132,133,134,135,136,137,138,139,140,141
-export "constantStrings" uses=15,18,142,143
+export "every" uses=27,28 params=src,stride
+export "shiftedDifference" uses=29,30 params=a,b,shift const=shift
+export "put" uses=31 params=dst
+export "ownIndex" uses=32
+kernel "pipe" uses=28,30,33 params=to,add,from const=add
+export "branches" uses=18,34
+export "shortCircuits" uses=15,18,35,36,37
+export "loopForms" uses=18,38
+export "rangeOverInts" uses=18,39
+export "rangeOverArrays" uses=18,40
+export "switches" uses=18,36,37,41
+export "labelledJumps" uses=18,42
+export "returns" uses=15,18,43,44,45
+export "variablesStartAtZero" uses=18,46
+export "assignmentOrder" uses=18,21,47
+export "callOrder" uses=18,21,36,37,48
+export "compoundAssignments" uses=18,49
+export "methods" uses=18,21,25,50,51,52,53,54,55,56,57
+export "methodValues" uses=18,21,25,51,53,54,58
+export "variadics" uses=18,45,57,59
+export "closures" uses=18,60,61
+export "loopVariablesAreCaptured" uses=18,62
+export "double" uses=63,64
+export "functionArguments" uses=18,21,25,54,63,64,65,66,67,68
+export "convert" uses=64,69
+kernel "applyBoth" uses=64,70 params=out,in,f,g
+export "methodConstraints" uses=18,21,51,53,54,55,56,57,71,72,73,74,75,76
+export "genericTypes" uses=15,18,21,54,77,78,79,80,81
+kernel "inLines" uses=82,83,84,85 params=out group=24,1,1
+kernel "inTiles" uses=83,84,85,86 params=out group=8,3,1
+kernel "inBricks" uses=83,84,85,87 params=out group=4,3,2
+kernel "inPairs" uses=83,84,85,88 params=out group=2,1,1
+kernel "stencil" uses=83,89 params=out,in,bias
+kernel "rowsByRemainder" uses=90,91,92 params=out,in
+kernel "runMover" uses=18,93,94,95,96 params=out,x,y,in,f group=16,1,1
+export "mergedPointers" uses=15,18,97,98
+export "mergedSlices" uses=18,98,99,100
+export "mergedWithTable" uses=18,98,100,101,102
+export "pingPong" uses=18,100,103
+export "arraysOfSlices" uses=18,100,104
+export "structsOfPointers" uses=18,105,106,107
+export "copies" uses=18,98,100,108
+export "overlappingArrayAssignment" uses=18,98,100,109
+kernel "runSnippet" uses=18,110,111 params=out,in,a,b,f const=a,b
+export "packageSlices" uses=15,18,112,113
+export "packagesCmpAndSort" uses=15,18,114,115,116
+export "packageBinary" uses=18,117,118
+export "packagesUnicode" uses=15,18,119,120,121
+export "methodsOfStandardTypes" uses=18,122,123,124,125
+export "localStructArrays" uses=7,8,14,15,18,126,127
+export "arraysAreValues" uses=15,18,128,129
+export "comparingAggregates" uses=7,15,18,127,130,131
+export "namedTypesAndConstants" uses=7,15,18,21,53,132,133,134,135
+export "localPointers" uses=15,18,21,25,54,73,74,136
+export "slicing" uses=15,18,57,137
+export "tables" uses=7,14,15,18,23,73,74,138,139,140,141,142,143,144,145,146,147,148
+export "constantStrings" uses=15,18,149,150
 
 func "setField" @1 { v1:{} v2:[]{[3]uint32,uint32,uint32}
 	v3:int = call "weft/gpu:Item.X" v1 @20
@@ -1332,7 +1407,44 @@ func "lastPoint" :{int32,int32} @26 { v1:{int32,int32} v2:{int32,int32}
 	return v2 @11
 }
 
-func "branches" :[8]int @27 { v1:int v2:int
+func "every" :int32 #1 @27 { v1:[]$0 v2:int v3:int
+	v4:int = mul v3 v2
+	v5:*$0 = index v1 v4 @26
+	v6:$0 = load v5 @30
+	v7:int32 = convert v6 @24
+	return v7 @22
+}
+
+func "shiftedDifference" :int32 @29 { v1:func v2:func v3:uint8 v4:int
+	v5:int32 = zero
+	v6:*int32 = var v5 @16
+	v7:int32 = apply v1 v4 @23
+	v8:int32 = apply v2 v4 @28
+	v9:int32 = sub v7 v8
+	v10:int32 = shl v9 v3 @32
+	store v6 v10 @20
+	return v10 @20
+}
+
+func "put" @31 { v1:[]int32 v2:int v3:int32
+	v4:*int32 = index v1 v2 @17
+	store v4 v3 @19
+}
+
+func "ownIndex" :int32 @32 { v1:int
+	v2:int32 = convert v1 @11
+	return v2 @9
+}
+
+func "pipe" @33 { v1:{} v2:func v3:int32 v4:func
+	v5:int = call "weft/gpu:Item.X" v1 @29
+	v6:int = call "weft/gpu:Item.X" v1 @37
+	v7:int32 = apply v4 v6 @33
+	v8:int32 = add v7 v3
+	apply v2 v5 v8 @25
+}
+
+func "branches" :[8]int @34 { v1:int v2:int
 	v3:[8]int = zero
 	v4:*[8]int = var v3 @10
 	v5:int = sub v1 v2
@@ -1371,7 +1483,7 @@ func "branches" :[8]int @27 { v1:int v2:int
 	return v24 @82
 }
 
-func "trace.note" :int @30 { v1:*int v2:int
+func "trace.note" :int @37 { v1:*int v2:int
 	v3:int = load v1 @18
 	v4:int = const "10"
 	v5:int = mul v3 v4
@@ -1380,7 +1492,7 @@ func "trace.note" :int @30 { v1:*int v2:int
 	return v2 @27
 }
 
-func "shortCircuits" :[8]int @28 { v1:int v2:int
+func "shortCircuits" :[8]int @35 { v1:int v2:int
 	v3:int = zero
 	v4:*int = var v3 @12
 	v5:int = const "1"
@@ -1465,7 +1577,7 @@ func "shortCircuits" :[8]int @28 { v1:int v2:int
 	return v61 @75
 }
 
-func "loopForms" :[8]int @31 { v1:int v2:int
+func "loopForms" :[8]int @38 { v1:int v2:int
 	v3:[8]int = zero
 	v4:*[8]int = var v3 @10
 	v5:*int = var v1 @15
@@ -1644,7 +1756,7 @@ func "loopForms" :[8]int @31 { v1:int v2:int
 	return v111 @204
 }
 
-func "rangeOverInts" :[8]int @32 { v1:int v2:int
+func "rangeOverInts" :[8]int @39 { v1:int v2:int
 	v3:[8]int = zero
 	v4:*[8]int = var v3 @10
 	v5:*int = var v1 @14
@@ -1762,7 +1874,7 @@ func "rangeOverInts" :[8]int @32 { v1:int v2:int
 	return v70 @109
 }
 
-func "rangeOverArrays" :[8]int @33 { v1:int v2:int
+func "rangeOverArrays" :[8]int @40 { v1:int v2:int
 	v3:[8]int = zero
 	v4:*[8]int = var v3 @10
 	v5:int = const "1"
@@ -1919,7 +2031,7 @@ func "rangeOverArrays" :[8]int @33 { v1:int v2:int
 	return v100 @173
 }
 
-func "switches" :[8]int @34 { v1:int v2:int
+func "switches" :[8]int @41 { v1:int v2:int
 	v3:[8]int = zero
 	v4:*[8]int = var v3 @10
 	v5:int = zero
@@ -2057,7 +2169,7 @@ func "switches" :[8]int @34 { v1:int v2:int
 	return v79 @186
 }
 
-func "labelledJumps" :[8]int @35 { v1:int v2:int
+func "labelledJumps" :[8]int @42 { v1:int v2:int
 	v3:[8]int = zero
 	v4:*[8]int = var v3 @10
 	v5:int = const "0"
@@ -2222,7 +2334,7 @@ func "labelledJumps" :[8]int @35 { v1:int v2:int
 	return v88 @167
 }
 
-func "findProduct" :int :int :bool @37 { v1:int
+func "findProduct" :int :int :bool @44 { v1:int
 	v2:int = zero
 	v3:*int = var v2 @8
 	v4:int = zero
@@ -2304,7 +2416,7 @@ func "findProduct" :int :int :bool @37 { v1:int
 	return v40 v42 v43 @75
 }
 
-func "swapped" :int :int @38 { v1:int v2:int
+func "swapped" :int :int @45 { v1:int v2:int
 	v3:int = zero
 	v4:*int = var v3 @10
 	v5:int = zero
@@ -2318,7 +2430,7 @@ func "swapped" :int :int @38 { v1:int v2:int
 	return v7 v8 @24
 }
 
-func "returns" :[8]int @36 { v1:int v2:int
+func "returns" :[8]int @43 { v1:int v2:int
 	v3:int = const "3"
 	v4:int = mul v1 v3
 	v5:int = add v4 v2
@@ -2352,7 +2464,7 @@ func "returns" :[8]int @36 { v1:int v2:int
 	return v33 @54
 }
 
-func "variablesStartAtZero" :[8]int @39 { v1:int v2:int
+func "variablesStartAtZero" :[8]int @46 { v1:int v2:int
 	v3:[8]int = zero
 	v4:*[8]int = var v3 @10
 	v5:int = zero
@@ -2401,7 +2513,7 @@ func "variablesStartAtZero" :[8]int @39 { v1:int v2:int
 	return v34 @68
 }
 
-func "assignmentOrder" :[8]int @40 { v1:int v2:int
+func "assignmentOrder" :[8]int @47 { v1:int v2:int
 	v3:[8]int = zero
 	v4:*[8]int = var v3 @10
 	v5:*int = var v1 @14
@@ -2540,7 +2652,7 @@ func "assignmentOrder" :[8]int @40 { v1:int v2:int
 	return v119 @261
 }
 
-func "callOrder" :[8]int @41 { v1:int v2:int
+func "callOrder" :[8]int @48 { v1:int v2:int
 	v3:[8]int = zero
 	v4:*[8]int = var v3 @10
 	v5:int = zero
@@ -2604,7 +2716,7 @@ func "callOrder" :[8]int @41 { v1:int v2:int
 	return v56 @174
 }
 
-func "compoundAssignments" :[8]int @42 { v1:int v2:int
+func "compoundAssignments" :[8]int @49 { v1:int v2:int
 	v3:[8]int = zero
 	v4:*[8]int = var v3 @10
 	v5:int = const "5000"
@@ -2689,7 +2801,7 @@ func "compoundAssignments" :[8]int @42 { v1:int v2:int
 	return v67 @156
 }
 
-func "point.grow" @46 { v1:*{int32,int32} v2:int
+func "point.grow" @53 { v1:*{int32,int32} v2:int
 	v3:*int32 = field v1 @23
 	v4:int32 = load v3 @23
 	v5:int32 = convert v2 @26
@@ -2704,7 +2816,7 @@ func "point.grow" @46 { v1:*{int32,int32} v2:int
 	store v12 v10 @19
 }
 
-func "point.size" :int @47 { v1:{int32,int32}
+func "point.size" :int @54 { v1:{int32,int32}
 	v2:int32 = field v1 @16
 	v3:int32 = field v1 @20
 	v4:int32 = mul v2 v3
@@ -2716,7 +2828,7 @@ func "point.size" :int @47 { v1:{int32,int32}
 	return v9 @11
 }
 
-func "total" :int @50 { v1:[]int
+func "total" :int @57 { v1:[]int
 	v2:int = zero
 	v3:*int = var v2 @9
 	v4:int = len v1
@@ -2745,12 +2857,12 @@ func "total" :int @50 { v1:[]int
 	return v15 @26
 }
 
-func "series.size" :int @49 { v1:[]int
+func "series.size" :int @56 { v1:[]int
 	v2:int = call "total" v1 @13
 	return v2 @11
 }
 
-func "methods" :[8]int @43 { v1:int v2:int
+func "methods" :[8]int @50 { v1:int v2:int
 	v3:uint8 = const "108"
 	v4:int32 = convert v1 @20
 	v5:int32 = convert v2 @25
@@ -2829,7 +2941,7 @@ func "methods" :[8]int @43 { v1:int v2:int
 	return v69 @86
 }
 
-func "methodValues" :[8]int @51 { v1:int v2:int
+func "methodValues" :[8]int @58 { v1:int v2:int
 	v3:int32 = convert v1 @20
 	v4:int32 = const "1"
 	v5:{int32,int32} = compose v3 v4 @17
@@ -2889,7 +3001,7 @@ func "methodValues" :[8]int @51 { v1:int v2:int
 	return v46 @82
 }
 
-func "variadics" :[8]int @52 { v1:int v2:int
+func "variadics" :[8]int @59 { v1:int v2:int
 	v3:int = const "1"
 	v4:int = const "2"
 	v5:int = const "3"
@@ -2942,7 +3054,7 @@ func "variadics" :[8]int @52 { v1:int v2:int
 	return v47 @35
 }
 
-func "repeat" @54 { v1:int v2:func
+func "repeat" @61 { v1:int v2:func
 	v3:int = const "0"
 	v4:*int = var v3 @20
 	loop {
@@ -2968,7 +3080,7 @@ func "repeat" @54 { v1:int v2:func
 	}
 }
 
-func "closures" :[8]int @53 { v1:int v2:int
+func "closures" :[8]int @60 { v1:int v2:int
 	v3:[8]int = zero
 	v4:*[8]int = var v3 @10
 	v5:int = const "0"
@@ -3040,7 +3152,7 @@ func "closures" :[8]int @53 { v1:int v2:int
 	return v45 @130
 }
 
-func "loopVariablesAreCaptured" :[8]int @55 { v1:int v2:int
+func "loopVariablesAreCaptured" :[8]int @62 { v1:int v2:int
 	v3:[8]int = zero
 	v4:*[8]int = var v3 @10
 	v5:int = const "0"
@@ -3092,25 +3204,25 @@ func "loopVariablesAreCaptured" :[8]int @55 { v1:int v2:int
 	return v30 @60
 }
 
-func "double" :$0 #1 @56 { v1:$0
+func "double" :$0 #1 @63 { v1:$0
 	v2:$0 = const "2"
 	v3:$0 = mul v2 v1
 	return v3 @15
 }
 
-func "twice" :$0 #1 @59 { v1:func v2:$0
+func "twice" :$0 #1 @66 { v1:func v2:$0
 	v3:$0 = apply v1 v2 @24
 	v4:$0 = apply v1 v3 @22
 	return v4 @20
 }
 
-func "halve" :$0 #1 @60 { v1:$0
+func "halve" :$0 #1 @67 { v1:$0
 	v2:$0 = const "2"
 	v3:$0 = div v1 v2 @17
 	return v3 @15
 }
 
-func "functionArguments" :[8]int @58 { v1:int v2:int
+func "functionArguments" :[8]int @65 { v1:int v2:int
 	v8:func = closure :int8 { v3:int8
 		v6:func = closure :int8 { v4:int8
 			v5:int8 = call "double" :int8 v4 @23
@@ -3185,12 +3297,12 @@ func "functionArguments" :[8]int @58 { v1:int v2:int
 	return v60 @29
 }
 
-func "convert" :$0 #2 @62 { v1:$1
+func "convert" :$0 #2 @69 { v1:$1
 	v2:$0 = convert v1 @19
 	return v2 @17
 }
 
-func "applyBoth" #2 @63 { v1:{} v2:[]$1 v3:[]$0 v4:func v5:func
+func "applyBoth" #2 @70 { v1:{} v2:[]$1 v3:[]$0 v4:func v5:func
 	v6:int = call "weft/gpu:Item.X" v1 @45
 	v7:int = call "weft/gpu:Item.X" v1 @58
 	v8:*$0 = index v3 v7 @54
@@ -3201,7 +3313,7 @@ func "applyBoth" #2 @63 { v1:{} v2:[]$1 v3:[]$0 v4:func v5:func
 	store v12 v11 @47
 }
 
-func "largest" :int #1 @67 { v1:[]$0 v2:func
+func "largest" :int #1 @74 { v1:[]$0 v2:func
 	v3:int = zero
 	v4:*int = var v3 @13
 	v5:int = len v1
@@ -3231,7 +3343,7 @@ func "largest" :int #1 @67 { v1:[]$0 v2:func
 	return v17 @39
 }
 
-func "grown" :int #2 @68 { v1:$0 v3:int v4:func v5:func
+func "grown" :int #2 @75 { v1:$0 v3:int v4:func v5:func
 	v2:*$0 = var v1 @23
 	apply v4 v2 v3 @38
 	v6:[1]*$0 = compose v2 @44
@@ -3246,7 +3358,7 @@ func "grown" :int #2 @68 { v1:$0 v3:int v4:func v5:func
 	return v13 @42
 }
 
-func "both.size" :int #2 @69 { v1:{$0,$1} v2:func v3:func
+func "both.size" :int #2 @76 { v1:{$0,$1} v2:func v3:func
 	v4:$0 = field v1 @19
 	v5:int = apply v2 v4 @22
 	v6:$1 = field v1 #1 @29
@@ -3257,7 +3369,7 @@ func "both.size" :int #2 @69 { v1:{$0,$1} v2:func v3:func
 	return v10 @16
 }
 
-func "methodConstraints" :[8]int @64 { v1:int v2:int
+func "methodConstraints" :[8]int @71 { v1:int v2:int
 	v3:int32 = convert v1 @18
 	v4:int32 = const "2"
 	v5:{int32,int32} = compose v3 v4 @15
@@ -3383,7 +3495,7 @@ func "methodConstraints" :[8]int @64 { v1:int v2:int
 	return v106 @72
 }
 
-func "github.com/weft-gpu/weft/internal/conformance/language/other:Stack.Push" #1 @73 { v1:*{[8]$0,uint8} v2:$0
+func "github.com/weft-gpu/weft/internal/conformance/language/other:Stack.Push" #1 @80 { v1:*{[8]$0,uint8} v2:$0
 	v3:*uint8 = field v1 #1 @22
 	v4:uint8 = load v3 @22
 	v5:*[8]$0 = field v1 @18
@@ -3396,7 +3508,7 @@ func "github.com/weft-gpu/weft/internal/conformance/language/other:Stack.Push" #
 	store v7 v10 @30
 }
 
-func "github.com/weft-gpu/weft/internal/conformance/language/other:Stack.Pop" :$0 :bool #1 @74 { v1:*{[8]$0,uint8}
+func "github.com/weft-gpu/weft/internal/conformance/language/other:Stack.Pop" :$0 :bool #1 @81 { v1:*{[8]$0,uint8}
 	v2:$0 = zero
 	v3:*$0 = var v2 @14
 	v4:bool = zero
@@ -3426,7 +3538,7 @@ func "github.com/weft-gpu/weft/internal/conformance/language/other:Stack.Pop" :$
 	return v20 v21 @36
 }
 
-func "genericTypes" :[8]int @70 { v1:int v2:int
+func "genericTypes" :[8]int @77 { v1:int v2:int
 	v3:[8]int = zero
 	v4:*[8]int = var v3 @10
 	v5:{[8]{int32,int32},uint8} = zero
@@ -3487,7 +3599,7 @@ func "genericTypes" :[8]int @70 { v1:int v2:int
 	return v39 @119
 }
 
-func "notePosition" @78 { v1:{} v2:view:{[3]int,[3]int,[3]int,[3]int,[3]int,int,int}
+func "notePosition" @85 { v1:{} v2:view:{[3]int,[3]int,[3]int,[3]int,[3]int,int,int}
 	v3:int = call "weft/gpu:Item.X" v1 @27
 	v4:int = call "weft/gpu:Item.Y" v1 @33
 	v5:int = call "weft/gpu:Item.Z" v1 @39
@@ -3521,24 +3633,24 @@ func "notePosition" @78 { v1:{} v2:view:{[3]int,[3]int,[3]int,[3]int,[3]int,int,
 	store v6 v32 @44
 }
 
-func "inLines" @75 { v1:{} v2:view:{[3]int,[3]int,[3]int,[3]int,[3]int,int,int}
+func "inLines" @82 { v1:{} v2:view:{[3]int,[3]int,[3]int,[3]int,[3]int,int,int}
 	call "notePosition" v1 v2 @19
 }
 
-func "inTiles" @79 { v1:{} v2:view:{[3]int,[3]int,[3]int,[3]int,[3]int,int,int}
+func "inTiles" @86 { v1:{} v2:view:{[3]int,[3]int,[3]int,[3]int,[3]int,int,int}
 	call "notePosition" v1 v2 @19
 }
 
-func "inBricks" @80 { v1:{} v2:view:{[3]int,[3]int,[3]int,[3]int,[3]int,int,int}
+func "inBricks" @87 { v1:{} v2:view:{[3]int,[3]int,[3]int,[3]int,[3]int,int,int}
 	call "notePosition" v1 v2 @19
 }
 
-func "inPairs" @81 { v1:{} v2:view:{[3]int,[3]int,[3]int,[3]int,[3]int,int,int}
+func "inPairs" @88 { v1:{} v2:view:{[3]int,[3]int,[3]int,[3]int,[3]int,int,int}
 	call "weft/gpu:Item.Barrier" v1 @21
 	call "notePosition" v1 v2 @25
 }
 
-func "stencil" @82 { v1:{} v2:view:int16 v3:view:int16 v4:view:int8
+func "stencil" @89 { v1:{} v2:view:int16 v3:view:int16 v4:view:int8
 	v5:int = call "weft/gpu:Item.X" v1 @35
 	v6:int = call "weft/gpu:Item.Y" v1 @41
 	v7:[3]int v8:[3]int = call "weft/gpu:View.Bounds" :int16 v3 @51
@@ -3567,7 +3679,7 @@ func "stencil" @82 { v1:{} v2:view:int16 v3:view:int16 v4:view:int8
 	store v9 v30 @62
 }
 
-func "rowByRemainder" :[4]float32 @85 { v1:int
+func "rowByRemainder" :[4]float32 @92 { v1:int
 	v2:[3][4]float32 = zero
 	v3:*[3][4]float32 = var v2 @13
 	v4:int = const "3"
@@ -3591,7 +3703,7 @@ func "rowByRemainder" :[4]float32 @85 { v1:int
 	return v20 @46
 }
 
-func "rowsByRemainder" @83 { v1:{} v2:[][4]float32 v3:[]int
+func "rowsByRemainder" @90 { v1:{} v2:[][4]float32 v3:[]int
 	v4:int = call "weft/gpu:Item.X" v1 @28
 	v5:int = call "weft/gpu:Item.X" v1 @39
 	v6:*int = index v3 v5 @35
@@ -3601,7 +3713,7 @@ func "rowsByRemainder" @83 { v1:{} v2:[][4]float32 v3:[]int
 	store v9 v8 @30
 }
 
-func "runMover" @86 { v1:{} v2:[]{[8]int,[8]int32} v3:[]int32 v4:[]int32 v5:[][2]int v6:func
+func "runMover" @93 { v1:{} v2:[]{[8]int,[8]int32} v3:[]int32 v4:[]int32 v5:[][2]int v6:func
 	v7:int = call "weft/gpu:Item.X" v1 @38
 	v8:*[16][8]int32 = call "weft/gpu:Shared" :[16][8]int32 v1 @56
 	v9:int = call "weft/gpu:Item.LocalX" v1 @63
@@ -3648,7 +3760,7 @@ func "runMover" @86 { v1:{} v2:[]{[8]int,[8]int32} v3:[]int32 v4:[]int32 v5:[][2
 	store v48 v46 @141
 }
 
-func "oneOf" :$0 #1 @91 { v1:int v2:$0 v3:$0 v4:$0 v5:$0
+func "oneOf" :$0 #1 @98 { v1:int v2:$0 v3:$0 v4:$0 v5:$0
 	v6:int = const "4"
 	v7:int = rem v1 v6 @24
 	block {
@@ -3672,7 +3784,7 @@ func "oneOf" :$0 #1 @91 { v1:int v2:$0 v3:$0 v4:$0 v5:$0
 	return v5 @46
 }
 
-func "mergedPointers" :[8]int @90 { v1:[]int32 v2:[]int32 v3:[]int32 v4:int v5:int
+func "mergedPointers" :[8]int @97 { v1:[]int32 v2:[]int32 v3:[]int32 v4:int v5:int
 	v6:int32 = const "5"
 	v7:*int32 = var v6 @20
 	v8:*int32 = index v1 v5 @37
@@ -3733,7 +3845,7 @@ func "mergedPointers" :[8]int @90 { v1:[]int32 v2:[]int32 v3:[]int32 v4:int v5:i
 	return v53 @109
 }
 
-func "widened" :[8]int @93 { v1:[]int32
+func "widened" :[8]int @100 { v1:[]int32
 	v2:[8]int = zero
 	v3:*[8]int = var v2 @10
 	v4:int = len v1
@@ -3762,7 +3874,7 @@ func "widened" :[8]int @93 { v1:[]int32
 	return v15 @33
 }
 
-func "mergedSlices" :[8]int @92 { v1:[]int32 v2:[]int32 v3:[]int32 v4:int v5:int
+func "mergedSlices" :[8]int @99 { v1:[]int32 v2:[]int32 v3:[]int32 v4:int v5:int
 	v6:[6]int32 = zero
 	v7:*[6]int32 = var v6 @21
 	v8:int = const "1"
@@ -3812,7 +3924,7 @@ func "mergedSlices" :[8]int @92 { v1:[]int32 v2:[]int32 v3:[]int32 v4:int v5:int
 	return v41 @93
 }
 
-func "mergedWithTable" :[8]int @94 { v1:[]int32 v2:[]int32 v3:[]int32 v4:int v5:int
+func "mergedWithTable" :[8]int @101 { v1:[]int32 v2:[]int32 v3:[]int32 v4:int v5:int
 	v6:int32 = const "4"
 	v7:*int32 = index v3 v5 @21
 	store v7 v6 @23
@@ -3825,7 +3937,7 @@ func "mergedWithTable" :[8]int @94 { v1:[]int32 v2:[]int32 v3:[]int32 v4:int v5:
 	return v13 @27
 }
 
-func "pingPong" :[8]int @96 { v1:[]int32 v2:[]int32 v3:[]int32 v4:int v5:int
+func "pingPong" :[8]int @103 { v1:[]int32 v2:[]int32 v3:[]int32 v4:int v5:int
 	v6:[8]int32 = zero
 	v7:*[8]int32 = var v6 @21
 	v8:*[]int32 = var v1 @27
@@ -3921,7 +4033,7 @@ func "pingPong" :[8]int @96 { v1:[]int32 v2:[]int32 v3:[]int32 v4:int v5:int
 	return v62 @118
 }
 
-func "arraysOfSlices" :[8]int @97 { v1:[]int32 v2:[]int32 v3:[]int32 v4:int v5:int
+func "arraysOfSlices" :[8]int @104 { v1:[]int32 v2:[]int32 v3:[]int32 v4:int v5:int
 	v6:[8]int32 = zero
 	v7:*[8]int32 = var v6 @21
 	v8:int = const "1"
@@ -3997,7 +4109,7 @@ func "arraysOfSlices" :[8]int @97 { v1:[]int32 v2:[]int32 v3:[]int32 v4:int v5:i
 	return v62 @161
 }
 
-func "cursor.write" @100 { v1:*{[]int32,*int32} v2:int32
+func "cursor.write" @107 { v1:*{[]int32,*int32} v2:int32
 	v3:*[]int32 = field v1 @28
 	v4:[]int32 = load v3 @28
 	v5:int = const "1"
@@ -4017,7 +4129,7 @@ func "cursor.write" @100 { v1:*{[]int32,*int32} v2:int32
 	store v13 v16 @38
 }
 
-func "structsOfPointers" :[8]int @98 { v1:[]int32 v2:[]int32 v3:[]int32 v4:int v5:int
+func "structsOfPointers" :[8]int @105 { v1:[]int32 v2:[]int32 v3:[]int32 v4:int v5:int
 	v6:int32 = zero
 	v7:*int32 = var v6 @21
 	v8:{[]int32,*int32} = compose v1 v7 @28
@@ -4079,7 +4191,7 @@ func "structsOfPointers" :[8]int @98 { v1:[]int32 v2:[]int32 v3:[]int32 v4:int v
 	return v47 @90
 }
 
-func "copies" :[8]int @101 { v1:[]int32 v2:[]int32 v3:[]int32 v4:int v5:int
+func "copies" :[8]int @108 { v1:[]int32 v2:[]int32 v3:[]int32 v4:int v5:int
 	v6:int32 = const "1"
 	v7:int32 = const "2"
 	v8:int32 = const "3"
@@ -4142,7 +4254,7 @@ func "copies" :[8]int @101 { v1:[]int32 v2:[]int32 v3:[]int32 v4:int v5:int
 	return v61 @205
 }
 
-func "overlappingArrayAssignment" :[8]int @102 { v1:[]int32 v2:[]int32 v3:[]int32 v4:int v5:int
+func "overlappingArrayAssignment" :[8]int @109 { v1:[]int32 v2:[]int32 v3:[]int32 v4:int v5:int
 	v6:int = const "4"
 	v7:int = rem v4 v6 @32
 	v8:[]int32 = slice v1 v7 @30
@@ -4173,7 +4285,7 @@ func "overlappingArrayAssignment" :[8]int @102 { v1:[]int32 v2:[]int32 v3:[]int3
 	return v29 @120
 }
 
-func "runSnippet" @103 { v1:{} v2:[][2][8]int v3:[][2]int v4:int v5:int v6:func
+func "runSnippet" @110 { v1:{} v2:[][2][8]int v3:[][2]int v4:int v5:int v6:func
 	v7:int = call "weft/gpu:Item.X" v1 @46
 	v8:int = const "0"
 	v9:*[2]int = index v3 v7 @62
@@ -4575,7 +4687,7 @@ func "slices:Compare" :int #2 { v1:[]$1 v2:[]$1
 	return v25
 }
 
-func "packageSlices" :[8]int @105 { v1:int v2:int
+func "packageSlices" :[8]int @112 { v1:int v2:int
 	v3:int = const "2"
 	v4:int = const "3"
 	v5:int = const "5"
@@ -4699,7 +4811,7 @@ func "sort:Search" :int { v1:int v2:func
 	return v20
 }
 
-func "packagesCmpAndSort" :[8]int @107 { v1:int v2:int
+func "packagesCmpAndSort" :[8]int @114 { v1:int v2:int
 	v3:float32 = convert v1 @14
 	v4:float32 = convert v2 @19
 	v5:float32 = div v3 v4 @17
@@ -5077,7 +5189,7 @@ func "encoding/binary:littleEndian.Uint16" :uint16 { v1:{} v2:[]uint8
 	return v16
 }
 
-func "packageBinary" :[8]int @110 { v1:int v2:int
+func "packageBinary" :[8]int @117 { v1:int v2:int
 	v3:[24]uint8 = zero
 	v4:*[24]uint8 = var v3 @12
 	v5:[]uint8 = slice v4 v1 @25
@@ -6232,7 +6344,7 @@ func "unicode/utf8:Valid" :bool { v1:[]uint8
 	return v226
 }
 
-func "packagesUnicode" :[8]int @112 { v1:int v2:int
+func "packagesUnicode" :[8]int @119 { v1:int v2:int
 	v3:[8]uint8 = zero
 	v4:*[8]uint8 = var v3 @12
 	v5:int = zero
@@ -6594,7 +6706,7 @@ func "time:Duration.Round" :int64 { v1:int64 v2:int64
 	return v28
 }
 
-func "methodsOfStandardTypes" :[8]int @115 { v1:int v2:int
+func "methodsOfStandardTypes" :[8]int @122 { v1:int v2:int
 	v3:{uint64,uint64} = zero
 	v4:*{uint64,uint64} = var v3 @12
 	v5:uint64 = convert v1 @22
@@ -6649,7 +6761,7 @@ func "methodsOfStandardTypes" :[8]int @115 { v1:int v2:int
 	return v52 @101
 }
 
-func "mixedOf" :{bool,int64,[3]int16,[2]{float32,uint8},{},float64,int8} @120 { v1:int
+func "mixedOf" :{bool,int64,[3]int16,[2]{float32,uint8},{},float64,int8} @127 { v1:int
 	v2:{bool,int64,[3]int16,[2]{float32,uint8},{},float64,int8} = zero
 	v3:*{bool,int64,[3]int16,[2]{float32,uint8},{},float64,int8} = var v2 @8
 	v4:int = const "2"
@@ -6702,7 +6814,7 @@ func "mixedOf" :{bool,int64,[3]int16,[2]{float32,uint8},{},float64,int8} @120 { 
 	return v45 @106
 }
 
-func "localStructArrays" :[8]int @119 { v1:int v2:int
+func "localStructArrays" :[8]int @126 { v1:int v2:int
 	v3:[8]int = zero
 	v4:*[8]int = var v3 @10
 	v5:[8]{bool,int64,[3]int16,[2]{float32,uint8},{},float64,int8} = zero
@@ -6769,7 +6881,7 @@ func "localStructArrays" :[8]int @119 { v1:int v2:int
 	return v41 @104
 }
 
-func "scribble" :[3][5]uint8 @122 { v1:[3][5]uint8 v3:int
+func "scribble" :[3][5]uint8 @129 { v1:[3][5]uint8 v3:int
 	v2:*[3][5]uint8 = var v1 @4
 	v4:int = const "3"
 	v5:int = rem v3 v4 @27
@@ -6783,7 +6895,7 @@ func "scribble" :[3][5]uint8 @122 { v1:[3][5]uint8 v3:int
 	return v11 @38
 }
 
-func "arraysAreValues" :[8]int @121 { v1:int v2:int
+func "arraysAreValues" :[8]int @128 { v1:int v2:int
 	v3:[3][5]uint8 = zero
 	v4:*[3][5]uint8 = var v3
 	v5:int = const "0"
@@ -6918,7 +7030,7 @@ func "arraysAreValues" :[8]int @121 { v1:int v2:int
 	return v116 @101
 }
 
-func "comparingAggregates" :[8]int @123 { v1:int v2:int
+func "comparingAggregates" :[8]int @130 { v1:int v2:int
 	v3:float32 = const "0"
 	v4:float32 = const "-1"
 	v5:float32 = call "weft/gpu:Copysign" v3 v4 @37
@@ -6998,7 +7110,7 @@ func "comparingAggregates" :[8]int @123 { v1:int v2:int
 	return v72 @99
 }
 
-func "namedTypesAndConstants" :[8]int @125 { v1:int v2:int
+func "namedTypesAndConstants" :[8]int @132 { v1:int v2:int
 	v3:uint8 = convert v1 @31
 	v4:uint8 = const "2"
 	v5:uint8 = sub v3 v4
@@ -7030,7 +7142,7 @@ func "namedTypesAndConstants" :[8]int @125 { v1:int v2:int
 	return v29 @77
 }
 
-func "localPointers" :[8]int @129 { v1:int v2:int
+func "localPointers" :[8]int @136 { v1:int v2:int
 	v3:int32 = const "1"
 	v4:int32 = const "2"
 	v5:{int32,int32} = compose v3 v4 @15
@@ -7131,7 +7243,7 @@ func "localPointers" :[8]int @129 { v1:int v2:int
 	return v81 @125
 }
 
-func "slicing" :[8]int @130 { v1:int v2:int
+func "slicing" :[8]int @137 { v1:int v2:int
 	v3:int = const "1"
 	v4:int = const "2"
 	v5:int = const "3"
@@ -7210,7 +7322,7 @@ func "slicing" :[8]int @130 { v1:int v2:int
 	return v73 @137
 }
 
-func "github.com/weft-gpu/weft/internal/conformance/language/other:Month" :int @140 { v1:int
+func "github.com/weft-gpu/weft/internal/conformance/language/other:Month" :int @147 { v1:int
 	v2:*[8]{uint8,int32} = table "github.com/weft-gpu/weft/internal/conformance/language/other:months"
 	v3:*{uint8,int32} = index v2 v1 @13
 	v4:*uint8 = field v3 @17
@@ -7225,7 +7337,7 @@ func "github.com/weft-gpu/weft/internal/conformance/language/other:Month" :int @
 	return v12 @9
 }
 
-func "tables" :[8]int @131 { v1:int v2:int
+func "tables" :[8]int @138 { v1:int v2:int
 	v3:*[]{bool,int64,[3]int16,[2]{float32,uint8},{},float64,int8} = table "computedTable"
 	v4:[]{bool,int64,[3]int16,[2]{float32,uint8},{},float64,int8} = load v3 @13
 	v5:[]{bool,int64,[3]int16,[2]{float32,uint8},{},float64,int8} = slice v4 v2 @14
@@ -7280,7 +7392,7 @@ func "tables" :[8]int @131 { v1:int v2:int
 	return v49 @33
 }
 
-func "countByte" :int @143 { v1:string v2:uint8
+func "countByte" :int @150 { v1:string v2:uint8
 	v3:int = zero
 	v4:*int = var v3 @11
 	v5:int = len v1 @20
@@ -7310,7 +7422,7 @@ func "countByte" :int @143 { v1:string v2:uint8
 	return v17 @37
 }
 
-func "constantStrings" :[8]int @142 { v1:int v2:int
+func "constantStrings" :[8]int @149 { v1:int v2:int
 	v3:string = const "mississippi"
 	v4:*string = var v3 @16
 	v5:bool = lt v2 v1

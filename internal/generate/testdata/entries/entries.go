@@ -64,3 +64,22 @@ func detached(it gpu.Item) {}
 
 //weft:kernel
 func callsPlatformCode(it gpu.Item, a []int32) { a[0] = platform() }
+
+// NEXT 1 "b" is not parameter 1 of bindsLater; bind= lists the first parameters
+//weft:func bind=b
+func bindsLater(a, b int) int { return a + b }
+
+// NEXT 1 b cannot be const unless it is bound
+//weft:func bind=a const=b
+func constNotBound(a, b int) int { return a + b }
+
+// NEXT 1 //weft:func cannot take var=a here
+//weft:func bind=a var=a
+func boundVar(a, b int) int { return a + b }
+
+// NEXT 1 view v cannot be bound
+//weft:func bind=v
+func boundView(v gpu.View[int], i int) int { return *v.At(i) }
+
+//weft:func bind=p
+func boundPointer(p *int) int { return *p } // ERROR 19 parameter p holds \*int
