@@ -1,0 +1,90 @@
+package quant
+
+import "math"
+
+// Strip is 16 consecutive weights that share a scale, with their codes still packed. Each
+// weight is its code's level times the scale, plus an offset in some formats. Kernels can
+// call its methods.
+type Strip struct {
+	codes         codes
+	scale, offset float32
+	// The rest is constant for a format, so branches on it vanish from GPU code.
+	zero      float32     // the code of level 0, if levels are evenly spaced
+	levels    levelsTable // if they are not
+	hasOffset bool
+}
+
+// StripLen is the number of weights in a [Strip].
+const StripLen = 16
+
+type levelsTable uint8
+
+const (
+	evenLevels levelsTable = iota
+	iq4Levels
+	fp4Levels
+)
+
+var (
+	iq4Table = [16]float32{-127, -104, -83, -65, -49, -35, -22, -10, 1, 13, 25, 38, 53, 69, 89, 113}
+	// fp4Table is twice the numbers with two bits of exponent and one of fraction.
+	fp4Table = [16]float32{0, 1, 2, 3, 4, 6, 8, 12, 0, -1, -2, -3, -4, -6, -8, -12}
+)
+
+// Half returns the strip's first eight weights if i is 0, and its last eight otherwise.
+func (s *Strip) Half(i int) (weights [8]float32) {
+	first, second := s.codes[0], s.codes[1]
+	if i != 0 {
+		first, second = s.codes[2], s.codes[3]
+	}
+	weights[0], weights[1], weights[2], weights[3] = s.levelsOf(first)
+	weights[4], weights[5], weights[6], weights[7] = s.levelsOf(second)
+	for k := range weights {
+		// Where there is an offset the product is exact, so fusing the two changes nothing.
+		if weights[k] *= s.scale; s.hasOffset {
+			weights[k] += s.offset
+		}
+	}
+	return weights
+}
+
+// Dot adds to sum the products of the weights with x. It scales once, not for each weight.
+func (s *Strip) Dot(x *[StripLen]float32, sum float32) float32 {
+	a, b, c, d := s.levelsOf(s.codes[0])
+	dot := a*x[0] + b*x[1] + c*x[2] + d*x[3]
+	for i := 1; i < len(s.codes); i++ {
+		a, b, c, d = s.levelsOf(s.codes[i])
+		dot = dot + a*x[4*i] + b*x[4*i+1] + c*x[4*i+2] + d*x[4*i+3]
+	}
+	sum += s.scale * dot
+	if s.hasOffset {
+		total := x[0] // strips that meet the same x share this on a GPU
+		for k := 1; k < StripLen; k++ {
+			total += x[k]
+		}
+		sum += s.offset * total
+	}
+	return sum
+}
+
+// levelsOf returns the levels of the four codes in a word.
+func (s *Strip) levelsOf(word uint32) (a, b, c, d float32) {
+	switch s.levels {
+	case iq4Levels:
+		return lookUp(&iq4Table, word)
+	case fp4Levels:
+		return lookUp(&fp4Table, word)
+	}
+	return byteLess(word, s.zero), byteLess(word>>8, s.zero), byteLess(word>>16, s.zero), byteLess(word>>24, s.zero)
+}
+
+func lookUp(table *[16]float32, word uint32) (a, b, c, d float32) {
+	return table[word&15], table[word>>8&15], table[word>>16&15], table[word>>24&15]
+}
+
+// byteLess returns word's low byte less zero. It makes the byte the last bits of a
+// float, because a GPU converts integers at a fraction of the rate at which it subtracts.
+func byteLess(word uint32, zero float32) float32 {
+	const unit = 1 << 23 // the float whose last bit is worth 1
+	return math.Float32frombits(word&0xff|math.Float32bits(unit)) - (unit + zero)
+}
