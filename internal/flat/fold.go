@@ -88,6 +88,8 @@ func (b *Builder) foldInteger(op Op, x, y *Value) *Value {
 		return b.Const(x.Type, 0)
 	case x == y && (op == And || op == Or):
 		return x
+	case op == Or && x.Type == I32:
+		return b.foldPieces(x, y)
 	case op == Sub && x.Op == Add && x.Args[0] == y:
 		return x.Args[1]
 	case op == Sub && x.Op == Add && x.Args[1] == y:
@@ -104,6 +106,30 @@ func (b *Builder) foldInteger(op Op, x, y *Value) *Value {
 		return cmp.Or(b.foldRemainder(x, y.Args[0], y.Args[1]), b.foldRemainder(x, y.Args[1], y.Args[0]))
 	}
 	return nil
+}
+
+// foldPieces puts together two parts of one word, as when neighbouring bytes have become
+// one load and the program joins them. Drivers' compilers miss that.
+func (b *Builder) foldPieces(x, y *Value) *Value {
+	word, xMask := asMasked(x)
+	if other, yMask := asMasked(y); other == word {
+		return b.Op(And, word, b.Const(I32, uint64(xMask|yMask)))
+	}
+	return nil
+}
+
+// asMasked writes an I32 as word&mask, also where a field is shifted down and back.
+func asMasked(v *Value) (word *Value, mask uint32) {
+	if c := constantOperand(And, v); c != nil {
+		return v.Args[0], uint32(c.Imm)
+	}
+	if up := constantOperand(Mul, v); up != nil {
+		field, mask := asMasked(v.Args[0])
+		if down := constantOperand(LShr, field); down != nil && uint32(up.Imm) == 1<<down.Imm {
+			return field.Args[0], mask << down.Imm
+		}
+	}
+	return v, math.MaxUint32
 }
 
 // foldRemainder recognises x - x/y*y, whose range is far tighter than that of its parts.

@@ -90,6 +90,7 @@ func TestInstructions(t *testing.T) {
 		{"narrowRoot", "f64", false},
 		{"fused", "muladd", true},
 		{"rounded", "muladd", false},
+		{"rejoined", "lshr", false},
 		{"scalarised", "store local", false},
 	} {
 		for _, target := range []abi.Target{abi.CUDA(90), abi.Vulkan()} {

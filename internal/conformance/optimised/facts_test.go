@@ -77,6 +77,23 @@ func TestChecksMovedOutOfLoopsFaultExactly(t *testing.T) {
 	rig.Case(t, "int", testSparseRows[int])
 }
 
+func joins(b *[8]byte) [4]uint32 {
+	at := func(i int) uint32 { return uint32(b[i]) }
+	return [...]uint32{
+		at(0) | at(1)<<8 | at(2)<<16 | at(3)<<24, at(4) | at(6)<<16 | at(7)<<24,
+		at(0) | at(2)<<8 | at(1)<<16, at(0) | at(5)<<8,
+	}
+}
+
+//weft:kernel
+func joinBytes(it gpu.Item, out [][4]uint32, in [][8]byte) { out[it.X()] = joins(&in[it.X()]) }
+
+func TestBytesThatAreLoadedTogetherAndJoined(t *testing.T) {
+	rig.Each(t, func(t *testing.T, dev *weft.Device) {
+		rig.Agrees(t, dev, joinBytesOp, func(b [8]byte) [4]uint32 { return joins(&b) }, [][8]byte{{1, 2, 3, 4, 5, 6, 7, 8}, {255, 128, 0, 254, 129, 7, 253, 130}})
+	})
+}
+
 func strideSum(x []int32, from, to, step int) (sum int32) {
 	for i, left := from, 100; i < to && left > 0; i, left = i+step, left-1 {
 		sum = 3*sum + x[i&63]

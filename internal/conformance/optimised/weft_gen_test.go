@@ -64,6 +64,31 @@ func weftTestRun_sparseRows[I int32 | uint32 | int](row *bind.Row) {
 	}
 }
 
+// joinBytesOp runs joinBytes once for each position in grid.
+func joinBytesOp(grid weft.Range, out weft.Buffer[[4]uint32], in weft.Buffer[[8]byte]) weft.Op {
+	return weftTestModule.Launch("joinBytes", weftTestRun_joinBytes, grid, bind.Slice(out), bind.Slice(in))
+}
+
+func weftTestRun_joinBytes(row *bind.Row) {
+	arg0 := bind.SliceArg[[4]uint32](row, 0)
+	arg1 := bind.SliceArg[[8]byte](row, 1)
+	for {
+		x, end := row.Span()
+		for ; end-x >= 4; x += 4 {
+			joinBytes(row.Item(x), arg0, arg1)
+			joinBytes(row.Item(x+1), arg0, arg1)
+			joinBytes(row.Item(x+2), arg0, arg1)
+			joinBytes(row.Item(x+3), arg0, arg1)
+		}
+		for ; x < end; x++ {
+			joinBytes(row.Item(x), arg0, arg1)
+		}
+		if !row.Next() {
+			return
+		}
+	}
+}
+
 // stridesOp runs strides once for each position in grid.
 func stridesOp(grid weft.Range, out weft.Buffer[int32], x weft.Buffer[int32], from int, to int, step int) weft.Op {
 	return weftTestModule.Launch("strides", weftTestRun_strides, grid, bind.Slice(out), bind.Slice(x), bind.Value(from), bind.Value(to), bind.Value(step))
@@ -336,6 +361,8 @@ decl "" "facts_test.go" "divide" hash=c0ddaf6071b802c1
 decl "" "facts_test.go" "import \"github.com/weft-gpu/weft/gpu\"" hash=07ee87c637130827
 decl "" "facts_test.go" "quotients" hash=e8490fe5e2779b9d
 decl "" "facts_test.go" "sparseRows" hash=991462a002262629
+decl "" "facts_test.go" "joinBytes" hash=a9fd22c0e332e363
+decl "" "facts_test.go" "joins" hash=e4b6bc6af01f0eb7
 decl "" "facts_test.go" "strides" hash=8e00dd22a6f1f7c9
 decl "" "facts_test.go" "strideSum" hash=1dca6533f6389617
 decl "" "facts_test.go" "pick" hash=bbbfa1fb83cc8db7
@@ -353,16 +380,17 @@ decl "" "shape_test.go" "smooth" hash=a16b2265de6f3757
 decl "" "shape_test.go" "smoothed" hash=a1bdc5183eb259ef
 kernel "divide" uses=1,2,3 params=out,in,first,d
 kernel "sparseRows" uses=2,4 params=sums,starts,columns,x
-kernel "strides" uses=2,5,6 params=out,x,from,to,step
-kernel "pick" uses=2,7,8 params=out,x,at group=1,1,1
-kernel "product" uses=9,10 params=out,a,b
-kernel "offset" uses=10,11 params=out,in,k
-kernel "mirror" uses=10,12 params=out,in
-kernel "gather" uses=10,13 params=out,in,at
-kernel "halve" uses=10,14 params=x
-kernel "rows" uses=10,15 params=x,width
-kernel "addTwice" uses=16,17 params=y,x
-kernel "smooth" uses=17,18,19 params=out,in,width,height
+kernel "joinBytes" uses=2,5,6 params=out,in
+kernel "strides" uses=2,7,8 params=out,x,from,to,step
+kernel "pick" uses=2,9,10 params=out,x,at group=1,1,1
+kernel "product" uses=11,12 params=out,a,b
+kernel "offset" uses=12,13 params=out,in,k
+kernel "mirror" uses=12,14 params=out,in
+kernel "gather" uses=12,15 params=out,in,at
+kernel "halve" uses=12,16 params=x
+kernel "rows" uses=12,17 params=x,width
+kernel "addTwice" uses=18,19 params=y,x
+kernel "smooth" uses=19,20,21 params=out,in,width,height
 
 func "quotients" :[6]int @3 { v1:int v2:uint32 v3:int
 	v4:int = div v1 v3 @25
@@ -439,7 +467,75 @@ func "sparseRows" #1 @4 { v1:{} v2:[]int32 v3:[]$0 v4:[]$0 v5:[]int32
 	store v33 v32 @89
 }
 
-func "strideSum" :int32 @6 { v1:[]int32 v2:int v3:int v4:int
+func "joins" :[4]uint32 @6 { v1:*[8]uint8
+	v6:func = closure :uint32 { v2:int
+		v3:*uint8 = index v1 v2 @29
+		v4:uint8 = load v3 @31
+		v5:uint32 = convert v4 @27
+		return v5 @25
+	}
+	v7:int = const "0"
+	v8:uint32 = apply v6 v7 @42
+	v9:int = const "1"
+	v10:uint32 = apply v6 v9 @47
+	v11:int = const "2"
+	v12:uint32 = apply v6 v11 @54
+	v13:int = const "3"
+	v14:uint32 = apply v6 v13 @61
+	v15:int = const "4"
+	v16:uint32 = apply v6 v15 @68
+	v17:int = const "6"
+	v18:uint32 = apply v6 v17 @73
+	v19:int = const "7"
+	v20:uint32 = apply v6 v19 @80
+	v21:int = const "0"
+	v22:uint32 = apply v6 v21 @87
+	v23:int = const "2"
+	v24:uint32 = apply v6 v23 @92
+	v25:int = const "1"
+	v26:uint32 = apply v6 v25 @99
+	v27:int = const "0"
+	v28:uint32 = apply v6 v27 @106
+	v29:int = const "5"
+	v30:uint32 = apply v6 v29 @111
+	v31:uint = const "8"
+	v32:uint32 = shl v10 v31 @50
+	v33:uint32 = or v8 v32
+	v34:uint = const "16"
+	v35:uint32 = shl v12 v34 @57
+	v36:uint32 = or v33 v35
+	v37:uint = const "24"
+	v38:uint32 = shl v14 v37 @64
+	v39:uint32 = or v36 v38
+	v40:uint = const "16"
+	v41:uint32 = shl v18 v40 @76
+	v42:uint32 = or v16 v41
+	v43:uint = const "24"
+	v44:uint32 = shl v20 v43 @83
+	v45:uint32 = or v42 v44
+	v46:uint = const "8"
+	v47:uint32 = shl v24 v46 @95
+	v48:uint32 = or v22 v47
+	v49:uint = const "16"
+	v50:uint32 = shl v26 v49 @102
+	v51:uint32 = or v48 v50
+	v52:uint = const "8"
+	v53:uint32 = shl v30 v52 @114
+	v54:uint32 = or v28 v53
+	v55:[4]uint32 = compose v39 v45 v51 v54 @36
+	return v55 @35
+}
+
+func "joinBytes" @5 { v1:{} v2:[][4]uint32 v3:[][8]uint8
+	v4:int = call "weft/gpu:Item.X" v1 @31
+	v5:int = call "weft/gpu:Item.X" v1 @43
+	v6:*[8]uint8 = index v3 v5 @39
+	v7:[4]uint32 = call "joins" v6 @36
+	v8:*[4]uint32 = index v2 v4 @27
+	store v8 v7 @33
+}
+
+func "strideSum" :int32 @8 { v1:[]int32 v2:int v3:int v4:int
 	v5:int32 = zero
 	v6:*int32 = var v5 @17
 	v7:int = const "100"
@@ -516,14 +612,14 @@ func "strideSum" :int32 @6 { v1:[]int32 v2:int v3:int v4:int
 	return v52 @103
 }
 
-func "strides" @5 { v1:{} v2:[]int32 v3:[]int32 v4:int v5:int v6:int
+func "strides" @7 { v1:{} v2:[]int32 v3:[]int32 v4:int v5:int v6:int
 	v7:int = call "weft/gpu:Item.X" v1 @29
 	v8:int32 = call "strideSum" v3 v4 v5 v6 @34
 	v9:*int32 = index v2 v7 @25
 	store v9 v8 @31
 }
 
-func "picked" :int64 @8 { v1:[]int64 v2:[6]int
+func "picked" :int64 @10 { v1:[]int64 v2:[6]int
 	v3:int64 = zero
 	v4:*int64 = var v3 @16
 	v5:int = len v2
@@ -561,14 +657,14 @@ func "picked" :int64 @8 { v1:[]int64 v2:[6]int
 	return v23 @49
 }
 
-func "pick" @7 { v1:{} v2:[]int64 v3:[]int64 v4:[6]int
+func "pick" @9 { v1:{} v2:[]int64 v3:[]int64 v4:[6]int
 	v5:int = call "weft/gpu:Item.X" v1 @28
 	v6:int64 = call "picked" v3 v4 @33
 	v7:*int64 = index v2 v5 @24
 	store v7 v6 @30
 }
 
-func "product" @9 { v1:{} v2:[]float32 v3:[]float32 v4:[]float32
+func "product" @11 { v1:{} v2:[]float32 v3:[]float32 v4:[]float32
 	v5:int = call "weft/gpu:Item.X" v1 @24
 	v6:int = call "weft/gpu:Item.X" v1 @33
 	v7:int = call "weft/gpu:Item.X" v1 @42
@@ -581,7 +677,7 @@ func "product" @9 { v1:{} v2:[]float32 v3:[]float32 v4:[]float32
 	store v13 v12 @26
 }
 
-func "offset" @11 { v1:{} v2:[]float32 v3:[]float32 v4:float32
+func "offset" @13 { v1:{} v2:[]float32 v3:[]float32 v4:float32
 	v5:int = call "weft/gpu:Item.X" v1 @25
 	v6:int = call "weft/gpu:Item.X" v1 @34
 	v7:*float32 = index v3 v6 @30
@@ -591,7 +687,7 @@ func "offset" @11 { v1:{} v2:[]float32 v3:[]float32 v4:float32
 	store v10 v9 @27
 }
 
-func "mirror" @12 { v1:{} v2:[]float32 v3:[]float32
+func "mirror" @14 { v1:{} v2:[]float32 v3:[]float32
 	v4:int = call "weft/gpu:Item.X" v1 @22
 	v5:int = len v3 @29
 	v6:int = call "weft/gpu:Item.X" v1 @38
@@ -604,7 +700,7 @@ func "mirror" @12 { v1:{} v2:[]float32 v3:[]float32
 	store v12 v11 @24
 }
 
-func "gather" @13 { v1:{} v2:[]float32 v3:[]float32 v4:[]int32
+func "gather" @15 { v1:{} v2:[]float32 v3:[]float32 v4:[]int32
 	v5:int = call "weft/gpu:Item.X" v1 @27
 	v6:int = call "weft/gpu:Item.X" v1 @38
 	v7:*int32 = index v4 v6 @34
@@ -615,7 +711,7 @@ func "gather" @13 { v1:{} v2:[]float32 v3:[]float32 v4:[]int32
 	store v11 v10 @29
 }
 
-func "halve" @14 { v1:{} v2:view:float32
+func "halve" @16 { v1:{} v2:view:float32
 	v3:int = call "weft/gpu:Item.X" v1 @28
 	v4:int = call "weft/gpu:Item.Y" v1 @34
 	v5:*float32 = call "weft/gpu:View.At2" :float32 v2 v3 v4 @24
@@ -630,7 +726,7 @@ func "halve" @14 { v1:{} v2:view:float32
 	}
 }
 
-func "rows" @15 { v1:{} v2:[]float32 v3:int
+func "rows" @17 { v1:{} v2:[]float32 v3:int
 	v4:int = call "weft/gpu:Item.Y" v1 @23
 	v5:int = call "weft/gpu:Item.X" v1 @31
 	v6:int = call "weft/gpu:Item.Y" v1 @40
@@ -643,7 +739,7 @@ func "rows" @15 { v1:{} v2:[]float32 v3:int
 	store v9 v12 @34
 }
 
-func "addTwice" #1 @16 { v1:{} v2:[]$0 v3:[]$0
+func "addTwice" #1 @18 { v1:{} v2:[]$0 v3:[]$0
 	v4:int = call "weft/gpu:Item.X" v1 @28
 	v5:int = call "weft/gpu:Item.X" v1 @39
 	v6:*$0 = index v2 v4 @24
@@ -656,7 +752,7 @@ func "addTwice" #1 @16 { v1:{} v2:[]$0 v3:[]$0
 	store v6 v12 @31
 }
 
-func "smoothed" :int32 @19 { v1:[]int32 v2:int v3:int v4:int v5:int
+func "smoothed" :int32 @21 { v1:[]int32 v2:int v3:int v4:int v5:int
 	v6:int = mul v3 v4
 	v7:int = add v6 v2
 	v8:int = const "0"
@@ -719,7 +815,7 @@ func "smoothed" :int32 @19 { v1:[]int32 v2:int v3:int v4:int v5:int
 	return v49 @57
 }
 
-func "smooth" @18 { v1:{} v2:[]int32 v3:[]int32 v4:int v5:int
+func "smooth" @20 { v1:{} v2:[]int32 v3:[]int32 v4:int v5:int
 	v6:int = call "weft/gpu:Item.Y" v1 @27
 	v7:int = call "weft/gpu:Item.X" v1 @35
 	v8:int = call "weft/gpu:Item.X" v1 @46

@@ -109,3 +109,9 @@ func twoTries(it gpu.Item, locks []uint32) {
 		}
 	}
 }
+
+//weft:kernel
+func rejoined(it gpu.Item, x []uint32) {
+	w := x[0]
+	x[1] = w&0xff | w>>8&0xff<<8 | w>>16<<16
+}
