@@ -6,7 +6,10 @@ import "math"
 func Dot4(a, b uint32, sum int32) int32 { return dot4[int8, int8](a, b, sum) }
 
 // Dot4Unsigned is [Dot4] for unsigned bytes.
-func Dot4Unsigned(a, b, sum uint32) uint32 { return uint32(dot4[uint8, uint8](a, b, int32(sum))) }
+func Dot4Unsigned(a, b, sum uint32) uint32 {
+	// Written out so that Go inlines it, and drops the terms where b is a constant with zeros.
+	return sum + a&0xff*(b&0xff) + a>>8&0xff*(b>>8&0xff) + a>>16&0xff*(b>>16&0xff) + a>>24*(b>>24)
+}
 
 // Dot4Mixed is [Dot4] for signed bytes in a and unsigned ones in b.
 func Dot4Mixed(a, b uint32, sum int32) int32 { return dot4[int8, uint8](a, b, sum) }
