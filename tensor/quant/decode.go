@@ -128,7 +128,8 @@ func scaledByLine(h []uint16, at, pair, side int, c codes) Strip {
 	if pair&4 != 0 {
 		scales, minimums = later&nibbles|scales>>2&spare, later>>4&nibbles|minimums>>2&spare
 	}
-	factor := func(four uint32) float32 { return float32(four >> (uint32(pair) & 2 * 8) >> (uint32(side) & 1 * 8) & 63) }
+	shift := uint32(pair&2+side) & 3 * 8
+	factor := func(four uint32) float32 { return float32(four >> shift & 63) }
 	return Strip{codes: c, scale: floatAt(h, at) * factor(scales), offset: -(floatAt(h, at+1) * factor(minimums)), hasOffset: true}
 }
 

@@ -12,7 +12,7 @@ type Format uint32
 
 // The formats, under ggml's names.
 //
-//nolint:revive,staticcheck // Model files and their users spell them so.
+//nolint:revive // Model files and their users spell them so.
 const (
 	Q4_0   Format = 2
 	Q4_1   Format = 3

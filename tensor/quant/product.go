@@ -50,22 +50,11 @@ func MatVec(p Product) weft.Op {
 		if p.Batches == 0 || p.Rows == 0 || p.Cols == 0 {
 			return nil
 		}
-		x, err := weft.Scratch[float32](c, p.Batches*p.Cols*p.Depth)
-		if err != nil {
-			return err
+		size := extent{p.Rows, p.Cols, p.Depth / PairLen, (p.Weights.Len() - p.Depth) / p.Weights.format.BlockLen()}
+		if t := tilingFor(c.Device(), p); !t.serial() {
+			return p.addInTeams(c, size, t)
 		}
-		format := p.Weights.format
-		size := extent{p.Rows, p.Cols, p.Depth / PairLen, (p.Weights.Len() - p.Depth) / format.BlockLen()}
-		t := tilingFor(c.Device(), p)
-		if t.serial() {
-			c.Add(copyVectorsOp(weft.Grid(p.Depth, p.Cols, p.Batches), x, p.X),
-				multiplySeriallyOp(weft.Grid(p.Rows, p.Cols, p.Batches), size, format.Pairing(), p.Weights.strips, p.RowStart, x, p.Store))
-			return nil
-		}
-		groups := weft.Grid(parts(p.Rows, t.rowsPerGroup())*t.group, parts(p.Cols, t.cols), p.Batches).Group(t.group)
-		c.Add(dealVectorsOp(weft.Grid(p.Depth/4, p.Cols, p.Batches).Group(dealGroup), x, size.pairs, format.Pairing(), p.X),
-			multiplyInTeamsOp(groups, size, t, p.Weights.strips, p.RowStart, x, p.Store))
-		return nil
+		return p.addSerial(c, size)
 	})
 }
 
@@ -92,6 +81,16 @@ func (e extent) checked(start int) int {
 		panic("a row lies outside the quantised weights")
 	}
 	return min(max(start, 0), e.lastStart)
+}
+
+func (p Product) addSerial(c *weft.Composer, size extent) error {
+	x, err := weft.Scratch[float32](c, p.Batches*p.Cols*p.Depth)
+	if err != nil {
+		return err
+	}
+	c.Add(copyVectorsOp(weft.Grid(p.Depth, p.Cols, p.Batches), x, p.X),
+		multiplySeriallyOp(weft.Grid(p.Rows, p.Cols, p.Batches), size, p.Weights.format.Pairing(), p.Weights.strips, p.RowStart, x, p.Store))
+	return nil
 }
 
 //weft:kernel

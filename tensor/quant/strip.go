@@ -1,6 +1,10 @@
 package quant
 
-import "math"
+import (
+	"math"
+
+	"github.com/weft-gpu/weft/gpu"
+)
 
 // Strip is 16 consecutive weights that share a scale, with their codes still packed. Each
 // weight is its code's level times the scale, plus an offset in some formats. Kernels can
@@ -75,16 +79,15 @@ func (s *Strip) levelsOf(word uint32) (a, b, c, d float32) {
 	case fp4Levels:
 		return lookUp(&fp4Table, word)
 	}
-	return byteLess(word, s.zero), byteLess(word>>8, s.zero), byteLess(word>>16, s.zero), byteLess(word>>24, s.zero)
+	// A GPU converts integers slowly. So each byte is added to the bits of the float whose last
+	// bit is worth 1, which a dot product does in one instruction.
+	const unit = 1 << 23
+	level := func(pick uint32) float32 {
+		return math.Float32frombits(gpu.Dot4Unsigned(word, pick, math.Float32bits(unit))) - (unit + s.zero)
+	}
+	return level(1), level(1 << 8), level(1 << 16), level(1 << 24)
 }
 
 func lookUp(table *[16]float32, word uint32) (a, b, c, d float32) {
 	return table[word&15], table[word>>8&15], table[word>>16&15], table[word>>24&15]
-}
-
-// byteLess returns word's low byte less zero. It makes the byte the last bits of a
-// float, because a GPU converts integers at a fraction of the rate at which it subtracts.
-func byteLess(word uint32, zero float32) float32 {
-	const unit = 1 << 23 // the float whose last bit is worth 1
-	return math.Float32frombits(word&0xff|math.Float32bits(unit)) - (unit + zero)
 }

@@ -49,14 +49,25 @@ var tilingFor = func(dev *weft.Device, p Product) tiling {
 	return t
 }
 
+func (p Product) addInTeams(c *weft.Composer, size extent, t tiling) error {
+	x, err := weft.Scratch[[4]float32](c, p.Batches*p.Cols*p.Depth/4)
+	if err != nil {
+		return err
+	}
+	groups := weft.Grid(parts(p.Rows, t.rowsPerGroup())*t.group, parts(p.Cols, t.cols), p.Batches).Group(t.group)
+	c.Add(dealVectorsOp(weft.Grid(p.Depth/4, p.Cols, p.Batches).Group(dealGroup), x, size.pairs, p.Weights.format.Pairing(), p.X),
+		multiplyInTeamsOp(groups, size, t, p.Weights.strips, p.RowStart, x, p.Store))
+	return nil
+}
+
 // dealVectors writes each vector as its pairs' first quads, then their second ones, and so on.
 //
 //weft:kernel const=pairing
-func dealVectors(it gpu.Item, dst []float32, pairs int, pairing Pairing, x func(batch, col, k int) float32) {
+func dealVectors(it gpu.Item, dst [][4]float32, pairs int, pairing Pairing, x func(batch, col, k int) float32) {
 	pair, side := pairing.locate(it.X() >> 2)
 	at := (it.Z()*it.GridSizeY()+it.Y())*it.GridSizeX() + (4*side+it.X()&3)*pairs + pair
 	for k := range 4 {
-		dst[4*at+k] = x(it.Z(), it.Y(), 4*it.X()+k)
+		dst[at][k] = x(it.Z(), it.Y(), 4*it.X()+k)
 	}
 }
 
@@ -64,7 +75,7 @@ func dealVectors(it gpu.Item, dst []float32, pairs int, pairing Pairing, x func(
 //
 //weft:kernel const=t
 func multiplyInTeams(it gpu.Item, size extent, t tiling, strips StripFunc, rowStart func(batch, row int) int,
-	x []float32, store func(batch, row, col int, sum float32),
+	x [][4]float32, store func(batch, row, col int, sum float32),
 ) {
 	slots := gpu.SharedSlice[float32](it, t.group/it.SubgroupSize()*t.rows*t.cols)
 	batch, firstRow, firstCol, member := it.Z(), it.X()/t.team*t.rows, it.Y()*t.cols, it.LocalX()&(t.team-1)
@@ -83,8 +94,8 @@ func multiplyInTeams(it gpu.Item, size extent, t tiling, strips StripFunc, rowSt
 			for c := range t.cols {
 				vector := batch*size.cols + min(firstCol+c, size.cols-1)
 				var part [StripLen]float32
-				for k := range part {
-					part[k] = x[4*((vector*quadsPerPair+4*side+k/4)*size.pairs+pair)+k%4]
+				for q := range 4 {
+					*(*[4]float32)(part[4*q:]) = x[(vector*quadsPerPair+4*side+q)*size.pairs+pair]
 				}
 				for r := range t.rows {
 					sums[r*t.cols+c] = decoded[r][side].Dot(&part, sums[r*t.cols+c])

@@ -303,12 +303,12 @@ func weftRun_multiplySerially(row *bind.Row) {
 }
 
 // dealVectorsOp runs dealVectors once for each position in grid.
-func dealVectorsOp(grid weft.Range, dst weft.Buffer[float32], pairs int, pairing Pairing, x weft.Func[func(batch int, col int, k int) float32]) weft.Op {
+func dealVectorsOp(grid weft.Range, dst weft.Buffer[[4]float32], pairs int, pairing Pairing, x weft.Func[func(batch int, col int, k int) float32]) weft.Op {
 	return weftModule.Launch("dealVectors", weftRun_dealVectors, grid, bind.Slice(dst), bind.Value(pairs), bind.Value(pairing), bind.Func(x))
 }
 
 func weftRun_dealVectors(row *bind.Row) {
-	arg0 := bind.SliceArg[float32](row, 0)
+	arg0 := bind.SliceArg[[4]float32](row, 0)
 	arg1 := bind.ValueArg[int](row, 1)
 	arg2 := bind.ValueArg[Pairing](row, 2)
 	arg3 := bind.FuncArg[func(batch int, col int, k int) float32](row, 3)
@@ -330,7 +330,7 @@ func weftRun_dealVectors(row *bind.Row) {
 }
 
 // multiplyInTeamsOp runs multiplyInTeams once for each position in grid.
-func multiplyInTeamsOp(grid weft.Range, size extent, t tiling, strips weft.Func[func(block int, pair int, side int) Strip], rowStart weft.Func[func(batch int, row int) int], x weft.Buffer[float32], store weft.Func[func(batch int, row int, col int, sum float32)]) weft.Op {
+func multiplyInTeamsOp(grid weft.Range, size extent, t tiling, strips weft.Func[func(block int, pair int, side int) Strip], rowStart weft.Func[func(batch int, row int) int], x weft.Buffer[[4]float32], store weft.Func[func(batch int, row int, col int, sum float32)]) weft.Op {
 	return weftModule.Launch("multiplyInTeams", weftRun_multiplyInTeams, grid, bind.Value(size), bind.Value(t), bind.Func(strips), bind.Func(rowStart), bind.Slice(x), bind.Func(store))
 }
 
@@ -339,7 +339,7 @@ func weftRun_multiplyInTeams(row *bind.Row) {
 	arg1 := bind.ValueArg[tiling](row, 1)
 	arg2 := bind.FuncArg[func(block int, pair int, side int) Strip](row, 2)
 	arg3 := bind.FuncArg[func(batch int, row int) int](row, 3)
-	arg4 := bind.SliceArg[float32](row, 4)
+	arg4 := bind.SliceArg[[4]float32](row, 4)
 	arg5 := bind.FuncArg[func(batch int, row int, col int, sum float32)](row, 5)
 	for {
 		x, end := row.Span()
@@ -380,13 +380,13 @@ decl "" "strip.go" "levelsTable" hash=2b6638f9022c740d
 decl "" "blocks.go" "Pairing" hash=e2482fa3e5e2ac66
 decl "" "blocks.go" "Pairing.locate" hash=45742c066e12f763
 decl "" "strip.go" "Strip.Half" hash=fcad00bc0a8aa64e
-decl "" "strip.go" "Strip.levelsOf" hash=d2a80c2ff5b5b1e6
+decl "" "strip.go" "Strip.levelsOf" hash=a9f002c5664f9a25
 decl "" "strip.go" "evenLevels" hash=1887a1b14ca4cd29
 decl "" "strip.go" "lookUp" hash=0e6850813d9c421a
 decl "" "strip.go" "iq4Table" hash=dd9d5a4ddbedaf35
 decl "" "strip.go" "fp4Table" hash=6d425c1c283e7cec
-decl "" "strip.go" "byteLess" hash=7170526bcfad6e75
 decl "" "strip.go" "import \"math\"" hash=5b58e1eadc54f095
+decl "" "strip.go" "import \"github.com/weft-gpu/weft/gpu\"" hash=07ee87c637130827
 decl "" "convert.go" "dequantize" hash=6748d3c4273ca783
 decl "" "convert.go" "import \"github.com/weft-gpu/weft/gpu\"" hash=07ee87c637130827
 decl "" "convert.go" "quantizeQ80" hash=259bafc1a274a400
@@ -421,7 +421,7 @@ decl "" "decode.go" "inLines" hash=fb13bb5f014cfc50
 decl "" "codes.go" "byteAt" hash=161caec3bbea6044
 decl "" "decode.go" "decodeQ3K" hash=b4bf41b4b67d7565
 decl "" "decode.go" "decodeQ4K" hash=537054eb108efa57
-decl "" "decode.go" "scaledByLine" hash=9740c00f2843cf3e
+decl "" "decode.go" "scaledByLine" hash=e4116ff2e28ba089
 decl "" "decode.go" "decodeQ5K" hash=427d8bd97ca40934
 decl "" "decode.go" "decodeQ6K" hash=6b115fe0f15a5984
 decl "" "decode.go" "decodeIQ4XS" hash=ce2022566fbbc630
@@ -434,9 +434,9 @@ decl "" "product.go" "extent" hash=9fbf6c6ad05c6ab3
 decl "" "product.go" "extent.checked" hash=16fe0925031da004
 decl "" "strip.go" "Strip.Dot" hash=e0faa65244dadc82
 decl "" "blocks.go" "Pairing.Start" hash=ef8d95023940907c
-decl "" "teams.go" "dealVectors" hash=6cdae14fa5f09e11
+decl "" "teams.go" "dealVectors" hash=489614e34a8ad809
 decl "" "teams.go" "import \"github.com/weft-gpu/weft/gpu\"" hash=07ee87c637130827
-decl "" "teams.go" "multiplyInTeams" hash=8c64e1cbd811cd9d
+decl "" "teams.go" "multiplyInTeams" hash=a93a7cd92dd1d6e8
 decl "" "teams.go" "tiling" hash=682927ea1b4cf536
 decl "" "teams.go" "maxRows" hash=e5198cd09589e201
 decl "" "teams.go" "sumOverTeam" hash=81f58be2bec03c9f
@@ -531,19 +531,6 @@ func "lookUp" :float32 :float32 :float32 :float32 @11 { v1:*[16]float32 v2:uint3
 	return v14 v20 v26 v32 @25
 }
 
-func "byteLess" :float32 @14 { v1:uint32 v2:float32
-	v3:float32 = const "8.388608e+06"
-	v4:uint32 = call "math:Float32bits" v3 @31
-	v5:uint32 = const "255"
-	v6:uint32 = and v1 v5
-	v7:uint32 = or v6 v4
-	v8:float32 = call "math:Float32frombits" v7 @23
-	v9:float32 = const "8.388608e+06"
-	v10:float32 = add v9 v2
-	v11:float32 = sub v8 v10
-	return v11 @19
-}
-
 func "Strip.levelsOf" :float32 :float32 :float32 :float32 @9 { v1:*{[4]uint32,float32,float32,float32,uint8,bool} v2:uint32
 	v3:float32 = zero
 	v4:*float32 = var v3 @13
@@ -580,29 +567,31 @@ func "Strip.levelsOf" :float32 :float32 :float32 :float32 @9 { v1:*{[4]uint32,fl
 		}
 		break
 	}
-	v27:*float32 = field v1 #3 @60
-	v28:float32 = load v27 @60
-	v29:float32 = call "byteLess" v2 v28 @55
-	v30:uint = const "8"
-	v31:uint32 = shr v2 v30 @66
-	v32:*float32 = field v1 #3 @71
-	v33:float32 = load v32 @71
-	v34:float32 = call "byteLess" v31 v33 @64
-	v35:uint = const "16"
-	v36:uint32 = shr v2 v35 @77
-	v37:*float32 = field v1 #3 @82
-	v38:float32 = load v37 @82
-	v39:float32 = call "byteLess" v36 v38 @75
-	v40:uint = const "24"
-	v41:uint32 = shr v2 v40 @88
-	v42:*float32 = field v1 #3 @93
-	v43:float32 = load v42 @93
-	v44:float32 = call "byteLess" v41 v43 @86
-	store v4 v29 @53
-	store v6 v34 @53
-	store v8 v39 @53
-	store v10 v44 @53
-	return v29 v34 v39 v44 @53
+	v37:func = closure :float32 { v27:uint32
+		v28:float32 = const "8.388608e+06"
+		v29:uint32 = call "math:Float32bits" v28 @85
+		v30:uint32 = call "weft/gpu:Dot4Unsigned" v2 v27 v29 @77
+		v31:float32 = call "math:Float32frombits" v30 @73
+		v32:float32 = const "8.388608e+06"
+		v33:*float32 = field v1 #3 @96
+		v34:float32 = load v33 @96
+		v35:float32 = add v32 v34
+		v36:float32 = sub v31 v35
+		return v36 @69
+	}
+	v38:uint32 = const "1"
+	v39:float32 = apply v37 v38 @102
+	v40:uint32 = const "256"
+	v41:float32 = apply v37 v40 @107
+	v42:uint32 = const "65536"
+	v43:float32 = apply v37 v42 @114
+	v44:uint32 = const "16777216"
+	v45:float32 = apply v37 v44 @121
+	store v4 v39 @100
+	store v6 v41 @100
+	store v8 v43 @100
+	store v10 v45 @100
+	return v39 v41 v43 v45 @100
 }
 
 func "Strip.Half" :[8]float32 @8 { v1:*{[4]uint32,float32,float32,float32,uint8,bool} v2:int
@@ -1567,40 +1556,37 @@ func "scaledByLine" :{[4]uint32,float32,float32,float32,uint8,bool} @50 { v1:[]u
 		store v15 v29 @74
 		store v16 v39 @76
 	}
-	v56:func = closure :float32 { v40:uint32
-		v41:uint32 = convert v3 @117
-		v42:uint32 = const "2"
-		v43:uint32 = and v41 v42
-		v44:uint32 = const "8"
-		v45:uint32 = mul v43 v44
-		v46:uint32 = shr v40 v45 @114
-		v47:uint32 = convert v4 @128
-		v48:uint32 = const "1"
-		v49:uint32 = and v47 v48
-		v50:uint32 = const "8"
-		v51:uint32 = mul v49 v50
-		v52:uint32 = shr v46 v51 @125
-		v53:uint32 = const "63"
-		v54:uint32 = and v52 v53
-		v55:float32 = convert v54 @112
-		return v55 @110
+	v40:int = const "2"
+	v41:int = and v3 v40
+	v42:int = add v41 v4
+	v43:uint32 = convert v42 @104
+	v44:uint32 = const "3"
+	v45:uint32 = and v43 v44
+	v46:uint32 = const "8"
+	v47:uint32 = mul v45 v46
+	v53:func = closure :float32 { v48:uint32
+		v49:uint32 = shr v48 v47 @129
+		v50:uint32 = const "63"
+		v51:uint32 = and v49 v50
+		v52:float32 = convert v51 @127
+		return v52 @125
 	}
-	v57:float32 = call "floatAt" v1 v2 @151
-	v58:uint32 = load v15 @159
-	v59:float32 = apply v56 v58 @158
-	v60:int = const "1"
-	v61:int = add v2 v60
-	v62:float32 = call "floatAt" v1 v61 @167
-	v63:uint32 = load v16 @177
-	v64:float32 = apply v56 v63 @176
-	v65:float32 = mul v57 v59
-	v66:float32 = mul v62 v64
-	v67:float32 = neg v66
-	v68:bool = const "true"
-	v69:float32 = zero
-	v70:uint8 = zero
-	v71:{[4]uint32,float32,float32,float32,uint8,bool} = compose v5 v65 v67 v69 v70 v68 @142
-	return v71 @141
+	v54:float32 = call "floatAt" v1 v2 @146
+	v55:uint32 = load v15 @154
+	v56:float32 = apply v53 v55 @153
+	v57:int = const "1"
+	v58:int = add v2 v57
+	v59:float32 = call "floatAt" v1 v58 @162
+	v60:uint32 = load v16 @172
+	v61:float32 = apply v53 v60 @171
+	v62:float32 = mul v54 v56
+	v63:float32 = mul v59 v61
+	v64:float32 = neg v63
+	v65:bool = const "true"
+	v66:float32 = zero
+	v67:uint8 = zero
+	v68:{[4]uint32,float32,float32,float32,uint8,bool} = compose v5 v62 v64 v66 v67 v65 @137
+	return v68 @136
 }
 
 func "decodeQ4K" :{[4]uint32,float32,float32,float32,uint8,bool} @49 { v1:[]uint16 v2:int v3:int v4:int
@@ -2046,16 +2032,16 @@ func "multiplySerially" @58 { v1:{} v2:{int,int,int,int} v3:int v4:func v5:func 
 	apply v7 v10 v8 v9 v44 @171
 }
 
-func "dealVectors" @63 { v1:{} v2:[]float32 v3:int v4:int v5:func
-	v6:int = call "weft/gpu:Item.X" v1 @44
+func "dealVectors" @63 { v1:{} v2:[][4]float32 v3:int v4:int v5:func
+	v6:int = call "weft/gpu:Item.X" v1 @47
 	v7:uint = const "2"
-	v8:int = shr v6 v7 @46
-	v9:int v10:int = call "Pairing.locate" v4 v8 @40
-	v11:int = call "weft/gpu:Item.Z" v1 @56
-	v12:int = call "weft/gpu:Item.GridSizeY" v1 @62
-	v13:int = call "weft/gpu:Item.Y" v1 @68
-	v14:int = call "weft/gpu:Item.GridSizeX" v1 @75
-	v15:int = call "weft/gpu:Item.X" v1 @86
+	v8:int = shr v6 v7 @49
+	v9:int v10:int = call "Pairing.locate" v4 v8 @43
+	v11:int = call "weft/gpu:Item.Z" v1 @59
+	v12:int = call "weft/gpu:Item.GridSizeY" v1 @65
+	v13:int = call "weft/gpu:Item.Y" v1 @71
+	v14:int = call "weft/gpu:Item.GridSizeX" v1 @78
+	v15:int = call "weft/gpu:Item.X" v1 @89
 	v16:int = mul v11 v12
 	v17:int = add v16 v13
 	v18:int = mul v17 v14
@@ -2073,27 +2059,25 @@ func "dealVectors" @63 { v1:{} v2:[]float32 v3:int v4:int v5:func
 	loop {
 		v30:int = load v29
 		v31:bool = lt v30 v27
-		if v31 @100 {
+		if v31 @103 {
 		} {
 			break
 		}
 		block {
-			v32:int = call "weft/gpu:Item.Z" v1 @116
-			v33:int = call "weft/gpu:Item.Y" v1 @122
-			v34:int = call "weft/gpu:Item.X" v1 @130
+			v32:int = call "weft/gpu:Item.Z" v1 @118
+			v33:int = call "weft/gpu:Item.Y" v1 @124
+			v34:int = call "weft/gpu:Item.X" v1 @132
 			v35:int = const "4"
 			v36:int = mul v35 v34
 			v37:int = add v36 v30
-			v38:float32 = apply v5 v32 v33 v37 @112
-			v39:int = const "4"
-			v40:int = mul v39 v26
-			v41:int = add v40 v30
-			v42:*float32 = index v2 v41 @103
-			store v42 v38 @109
+			v38:float32 = apply v5 v32 v33 v37 @114
+			v39:*[4]float32 = index v2 v26 @106
+			v40:*float32 = index v39 v30 @109
+			store v40 v38 @111
 		}
-		v43:int = const "1"
-		v44:int = add v30 v43
-		store v29 v44
+		v41:int = const "1"
+		v42:int = add v30 v41
+		store v29 v42
 	}
 }
 
@@ -2262,223 +2246,219 @@ func "sumOverTeam" @68 { v1:{} v2:{int,int,int,int} v3:[]float32 v4:*[16]float32
 	}
 }
 
-func "multiplyInTeams" @65 { v1:{} v2:{int,int,int,int} v3:{int,int,int,int} v4:func v5:func v6:[]float32 v7:func
-	v8:int = call "weft/gpu:Item.SubgroupSize" v1 @66
-	v9:int = field v3 @61
-	v10:int = div v9 v8 @62
-	v11:int = field v3 #2 @71
+func "multiplyInTeams" @65 { v1:{} v2:{int,int,int,int} v3:{int,int,int,int} v4:func v5:func v6:[][4]float32 v7:func
+	v8:int = call "weft/gpu:Item.SubgroupSize" v1 @69
+	v9:int = field v3 @64
+	v10:int = div v9 v8 @65
+	v11:int = field v3 #2 @74
 	v12:int = mul v10 v11
-	v13:int = field v3 #3 @75
+	v13:int = field v3 #3 @78
 	v14:int = mul v12 v13
-	v15:[]float32 = call "weft/gpu:SharedSlice" :float32 v1 v14 @56
-	v16:int = call "weft/gpu:Item.Z" v1 @89
-	v17:int = call "weft/gpu:Item.X" v1 @95
-	v18:int = call "weft/gpu:Item.Y" v1 @109
-	v19:int = call "weft/gpu:Item.LocalX" v1 @119
-	v20:int = field v3 #1 @100
-	v21:int = div v17 v20 @97
-	v22:int = field v3 #2 @104
+	v15:[]float32 = call "weft/gpu:SharedSlice" :float32 v1 v14 @59
+	v16:int = call "weft/gpu:Item.Z" v1 @92
+	v17:int = call "weft/gpu:Item.X" v1 @98
+	v18:int = call "weft/gpu:Item.Y" v1 @112
+	v19:int = call "weft/gpu:Item.LocalX" v1 @122
+	v20:int = field v3 #1 @103
+	v21:int = div v17 v20 @100
+	v22:int = field v3 #2 @107
 	v23:int = mul v21 v22
-	v24:int = field v3 #3 @114
+	v24:int = field v3 #3 @117
 	v25:int = mul v18 v24
-	v26:int = field v3 #1 @125
+	v26:int = field v3 #1 @128
 	v27:int = const "1"
 	v28:int = sub v26 v27
 	v29:int = and v19 v28
 	v30:[4]int = zero
-	v31:*[4]int = var v30 @131
-	v32:int = field v3 #2 @143
+	v31:*[4]int = var v30 @134
+	v32:int = field v3 #2 @146
 	v33:int = zero
 	v34:*int = var v33
 	loop {
 		v35:int = load v34
 		v36:bool = lt v35 v32
-		if v36 @141 {
+		if v36 @144 {
 		} {
 			break
 		}
 		block {
 			v37:int = add v23 v35
-			v38:int = field v2 @166
+			v38:int = field v2 @169
 			v39:int = const "1"
 			v40:int = sub v38 v39
 			v41:int = min v37 v40
-			v42:int = apply v5 v16 v41 @155
-			v43:int = call "extent.checked" v2 v42 @153
-			v44:*int = index v31 v35 @146
-			store v44 v43 @148
+			v42:int = apply v5 v16 v41 @158
+			v43:int = call "extent.checked" v2 v42 @156
+			v44:*int = index v31 v35 @149
+			store v44 v43 @151
 		}
 		v45:int = const "1"
 		v46:int = add v35 v45
 		store v34 v46
 	}
 	v47:[16]float32 = zero
-	v48:*[16]float32 = var v47 @175
-	v49:*int = var v29 @184
+	v48:*[16]float32 = var v47 @178
+	v49:*int = var v29 @187
 	loop {
-		v50:int = load v49 @188
-		v51:int = field v2 #2 @192
+		v50:int = load v49 @191
+		v51:int = field v2 #2 @195
 		v52:bool = lt v50 v51
-		if v52 @188 {
+		if v52 @191 {
 		} {
 			break
 		}
 		block {
 			v53:[4][2]{[4]uint32,float32,float32,float32,uint8,bool} = zero
-			v54:*[4][2]{[4]uint32,float32,float32,float32,uint8,bool} = var v53 @201
-			v55:int = field v3 #2 @216
+			v54:*[4][2]{[4]uint32,float32,float32,float32,uint8,bool} = var v53 @204
+			v55:int = field v3 #2 @219
 			v56:int = zero
 			v57:*int = var v56
 			loop {
 				v58:int = load v57
 				v59:bool = lt v58 v55
-				if v59 @214 {
+				if v59 @217 {
 				} {
 					break
 				}
 				block {
-					v60:*int = index v31 v58 @231
-					v61:int = load v60 @233
-					v62:int = load v49 @235
+					v60:*int = index v31 v58 @234
+					v61:int = load v60 @236
+					v62:int = load v49 @238
 					v63:int = const "0"
-					v64:{[4]uint32,float32,float32,float32,uint8,bool} = apply v4 v61 v62 v63 @229
-					v65:*int = index v31 v58 @243
-					v66:int = load v65 @245
-					v67:int = load v49 @247
+					v64:{[4]uint32,float32,float32,float32,uint8,bool} = apply v4 v61 v62 v63 @232
+					v65:*int = index v31 v58 @246
+					v66:int = load v65 @248
+					v67:int = load v49 @250
 					v68:int = const "1"
-					v69:{[4]uint32,float32,float32,float32,uint8,bool} = apply v4 v66 v67 v68 @241
-					v70:[2]{[4]uint32,float32,float32,float32,uint8,bool} = compose v64 v69 @223
-					v71:*[2]{[4]uint32,float32,float32,float32,uint8,bool} = index v54 v58 @219
-					store v71 v70 @221
+					v69:{[4]uint32,float32,float32,float32,uint8,bool} = apply v4 v66 v67 v68 @244
+					v70:[2]{[4]uint32,float32,float32,float32,uint8,bool} = compose v64 v69 @226
+					v71:*[2]{[4]uint32,float32,float32,float32,uint8,bool} = index v54 v58 @222
+					store v71 v70 @224
 				}
 				v72:int = const "1"
 				v73:int = add v58 v72
 				store v57 v73
 			}
-			v138:func = closure { v74:int
-				v75:int = field v3 #3 @268
+			v134:func = closure { v74:int
+				v75:int = field v3 #3 @271
 				v76:int = zero
 				v77:*int = var v76
 				loop {
 					v78:int = load v77
 					v79:bool = lt v78 v75
-					if v79 @266 {
+					if v79 @269 {
 					} {
 						break
 					}
 					block {
 						v80:int = add v25 v78
-						v81:int = field v2 #1 @286
+						v81:int = field v2 #1 @289
 						v82:int = const "1"
 						v83:int = sub v81 v82
 						v84:int = min v80 v83
-						v85:int = field v2 #1 @276
+						v85:int = field v2 #1 @279
 						v86:int = mul v16 v85
 						v87:int = add v86 v84
 						v88:[16]float32 = zero
-						v89:*[16]float32 = var v88 @292
-						v90:int = const "16"
+						v89:*[16]float32 = var v88 @295
+						v90:int = const "4"
 						v91:int = zero
 						v92:*int = var v91
 						loop {
 							v93:int = load v92
 							v94:bool = lt v93 v90
-							if v94 @302 {
+							if v94 @305 {
 							} {
 								break
 							}
 							block {
 								v95:int = const "4"
-								v96:int = const "8"
-								v97:int = mul v87 v96
-								v98:int = const "4"
-								v99:int = mul v98 v74
-								v100:int = add v97 v99
+								v96:int = mul v95 v93
+								v97:[]float32 = slice v89 v96 @317
+								v98:*[4]float32 = convert v97 @315
+								v99:int = const "8"
+								v100:int = mul v87 v99
 								v101:int = const "4"
-								v102:int = div v93 v101 @324
+								v102:int = mul v101 v74
 								v103:int = add v100 v102
-								v104:int = field v2 #2 @330
-								v105:int = mul v103 v104
-								v106:int = load v49 @332
-								v107:int = add v105 v106
-								v108:int = mul v95 v107
-								v109:int = const "4"
-								v110:int = rem v93 v109 @336
-								v111:int = add v108 v110
-								v112:*float32 = index v6 v111 @310
-								v113:float32 = load v112 @338
-								v114:*float32 = index v89 v93 @305
-								store v114 v113 @307
+								v104:int = add v103 v93
+								v105:int = field v2 #2 @341
+								v106:int = mul v104 v105
+								v107:int = load v49 @343
+								v108:int = add v106 v107
+								v109:*[4]float32 = index v6 v108 @326
+								v110:[4]float32 = load v109 @344
+								store v98 v110 @323
 							}
-							v115:int = const "1"
-							v116:int = add v93 v115
-							store v92 v116
+							v111:int = const "1"
+							v112:int = add v93 v111
+							store v92 v112
 						}
-						v117:int = field v3 #2 @347
-						v118:int = zero
-						v119:*int = var v118
+						v113:int = field v3 #2 @353
+						v114:int = zero
+						v115:*int = var v114
 						loop {
-							v120:int = load v119
-							v121:bool = lt v120 v117
-							if v121 @345 {
+							v116:int = load v115
+							v117:bool = lt v116 v113
+							if v117 @351 {
 							} {
 								break
 							}
 							block {
-								v122:*[2]{[4]uint32,float32,float32,float32,uint8,bool} = index v54 v120 @361
-								v123:*{[4]uint32,float32,float32,float32,uint8,bool} = index v122 v74 @364
-								v124:int = field v3 #3 @379
-								v125:int = mul v120 v124
-								v126:int = add v125 v78
-								v127:*float32 = index v48 v126 @374
-								v128:float32 = load v127 @382
-								v129:float32 = call "Strip.Dot" v123 v89 v128 @369
-								v130:int = field v3 #3 @355
-								v131:int = mul v120 v130
-								v132:int = add v131 v78
-								v133:*float32 = index v48 v132 @350
-								store v133 v129 @358
+								v118:*[2]{[4]uint32,float32,float32,float32,uint8,bool} = index v54 v116 @367
+								v119:*{[4]uint32,float32,float32,float32,uint8,bool} = index v118 v74 @370
+								v120:int = field v3 #3 @385
+								v121:int = mul v116 v120
+								v122:int = add v121 v78
+								v123:*float32 = index v48 v122 @380
+								v124:float32 = load v123 @388
+								v125:float32 = call "Strip.Dot" v119 v89 v124 @375
+								v126:int = field v3 #3 @361
+								v127:int = mul v116 v126
+								v128:int = add v127 v78
+								v129:*float32 = index v48 v128 @356
+								store v129 v125 @364
 							}
-							v134:int = const "1"
-							v135:int = add v120 v134
-							store v119 v135
+							v130:int = const "1"
+							v131:int = add v116 v130
+							store v115 v131
 						}
 					}
-					v136:int = const "1"
-					v137:int = add v78 v136
-					store v77 v137
+					v132:int = const "1"
+					v133:int = add v78 v132
+					store v77 v133
 				}
 			}
-			v139:int = const "0"
-			apply v138 v139 @389
-			v140:int = const "1"
-			apply v138 v140 @394
+			v135:int = const "0"
+			apply v134 v135 @395
+			v136:int = const "1"
+			apply v134 v136 @400
 		}
-		v141:int = load v49 @195
-		v142:int = field v3 #1 @198
-		v143:int = add v141 v142
-		store v49 v143 @195
+		v137:int = load v49 @198
+		v138:int = field v3 #1 @201
+		v139:int = add v137 v138
+		store v49 v139 @198
 	}
-	v158:func = closure { v144:int v145:float32
-		v146:int = field v3 #3 @421
-		v147:int = div v144 v146 @418
-		v148:int = add v23 v147
-		v149:int = field v3 #3 @429
-		v150:int = rem v144 v149 @426
-		v151:int = add v25 v150
-		v152:int = field v2 @435
-		v153:bool = lt v148 v152
-		v154:*bool = var v153
-		if v153 @431 {
-			v155:int = field v2 #1 @441
-			v156:bool = lt v151 v155
-			store v154 v156
+	v154:func = closure { v140:int v141:float32
+		v142:int = field v3 #3 @427
+		v143:int = div v140 v142 @424
+		v144:int = add v23 v143
+		v145:int = field v3 #3 @435
+		v146:int = rem v140 v145 @432
+		v147:int = add v25 v146
+		v148:int = field v2 @441
+		v149:bool = lt v144 v148
+		v150:*bool = var v149
+		if v149 @437 {
+			v151:int = field v2 #1 @447
+			v152:bool = lt v147 v151
+			store v150 v152
 		}
-		v157:bool = load v154
-		if v157 @431 {
-			apply v7 v16 v148 v151 v145 @444
+		v153:bool = load v150
+		if v153 @437 {
+			apply v7 v16 v144 v147 v141 @450
 		}
 	}
-	call "sumOverTeam" v1 v3 v15 v48 v158 @457
+	call "sumOverTeam" v1 v3 v15 v48 v154 @463
 }
 `
