@@ -29,9 +29,9 @@ func dequantize(it gpu.Item, dst []float32, runs func(run int) [8]float32) {
 	}
 }
 
-// Quantize fills dst, whose format is Q8_0 or Q4_0, with src(0), src(1) and so on, rounded
-// as by ggml's reference code. A block with a NaN or an infinity has no finite weight.
-func Quantize(dst Blocks, src weft.Func[func(i int) float32]) weft.Op {
+// Quantize fills dst, whose format is Q8_0 or Q4_0, with the numbers that src gives for each
+// block, rounded as by ggml's reference code. A block with a NaN or an infinity has no finite weight.
+func Quantize(dst Blocks, src weft.Func[func(block, k int) float32]) weft.Op {
 	return compose("Quantize", dst, func(c *weft.Composer) error {
 		if !dst.format.CanQuantize() {
 			return fmt.Errorf("cannot make %v blocks, only Q8_0 and Q4_0", dst.format)
@@ -53,7 +53,7 @@ func Quantize(dst Blocks, src weft.Func[func(i int) float32]) weft.Op {
 func (f Format) CanQuantize() bool { return f == Q8_0 || f == Q4_0 }
 
 //weft:kernel
-func quantizeQ80(it gpu.Item, h []uint16, src func(i int) float32) {
+func quantizeQ80(it gpu.Item, h []uint16, src func(block, k int) float32) {
 	x, extreme := readBlock(src, it.X())
 	scale, at := gpu.Abs(extreme)/127, 17*it.X()
 	inverse := inverseOf(scale)
@@ -65,7 +65,7 @@ func quantizeQ80(it gpu.Item, h []uint16, src func(i int) float32) {
 }
 
 //weft:kernel
-func quantizeQ40(it gpu.Item, h []uint16, src func(i int) float32) {
+func quantizeQ40(it gpu.Item, h []uint16, src func(block, k int) float32) {
 	x, extreme := readBlock(src, it.X())
 	scale, at := extreme/-8, 9*it.X()
 	inverse := inverseOf(scale)
@@ -77,9 +77,9 @@ func quantizeQ40(it gpu.Item, h []uint16, src func(i int) float32) {
 }
 
 // readBlock returns a block's numbers, and the first that is furthest from 0, or a NaN among them.
-func readBlock(src func(i int) float32, block int) (x [PairLen]float32, extreme float32) {
+func readBlock(src func(block, k int) float32, block int) (x [PairLen]float32, extreme float32) {
 	for k := range x {
-		x[k] = src(PairLen*block + k)
+		x[k] = src(block, k)
 		if gpu.Abs(x[k]) > gpu.Abs(extreme) || gpu.IsNaN(x[k]) {
 			extreme = x[k]
 		}

@@ -53,7 +53,7 @@ func wantError(t *testing.T, err error, part string) {
 }
 
 //weft:func bind=x
-func element(x []float32, i int) float32 { return x[i] }
+func element(x []float32, block, k int) float32 { return x[32*block+k] }
 
 //weft:func bind=x,cols,depth
 func vectorElement(x []float32, cols, depth, batch, col, k int) float32 {

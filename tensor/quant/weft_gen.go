@@ -46,13 +46,13 @@ func weftRun_dequantize(row *bind.Row) {
 }
 
 // quantizeQ80Op runs quantizeQ80 once for each position in grid.
-func quantizeQ80Op(grid weft.Range, h weft.Buffer[uint16], src weft.Func[func(i int) float32]) weft.Op {
+func quantizeQ80Op(grid weft.Range, h weft.Buffer[uint16], src weft.Func[func(block int, k int) float32]) weft.Op {
 	return weftModule.Launch("quantizeQ80", weftRun_quantizeQ80, grid, bind.Slice(h), bind.Func(src))
 }
 
 func weftRun_quantizeQ80(row *bind.Row) {
 	arg0 := bind.SliceArg[uint16](row, 0)
-	arg1 := bind.FuncArg[func(i int) float32](row, 1)
+	arg1 := bind.FuncArg[func(block int, k int) float32](row, 1)
 	for {
 		x, end := row.Span()
 		for ; end-x >= 4; x += 4 {
@@ -71,13 +71,13 @@ func weftRun_quantizeQ80(row *bind.Row) {
 }
 
 // quantizeQ40Op runs quantizeQ40 once for each position in grid.
-func quantizeQ40Op(grid weft.Range, h weft.Buffer[uint16], src weft.Func[func(i int) float32]) weft.Op {
+func quantizeQ40Op(grid weft.Range, h weft.Buffer[uint16], src weft.Func[func(block int, k int) float32]) weft.Op {
 	return weftModule.Launch("quantizeQ40", weftRun_quantizeQ40, grid, bind.Slice(h), bind.Func(src))
 }
 
 func weftRun_quantizeQ40(row *bind.Row) {
 	arg0 := bind.SliceArg[uint16](row, 0)
-	arg1 := bind.FuncArg[func(i int) float32](row, 1)
+	arg1 := bind.FuncArg[func(block int, k int) float32](row, 1)
 	for {
 		x, end := row.Span()
 		for ; end-x >= 4; x += 4 {
@@ -389,13 +389,13 @@ decl "" "strip.go" "import \"math\"" hash=5b58e1eadc54f095
 decl "" "strip.go" "import \"github.com/weft-gpu/weft/gpu\"" hash=07ee87c637130827
 decl "" "convert.go" "dequantize" hash=6748d3c4273ca783
 decl "" "convert.go" "import \"github.com/weft-gpu/weft/gpu\"" hash=07ee87c637130827
-decl "" "convert.go" "quantizeQ80" hash=259bafc1a274a400
-decl "" "convert.go" "readBlock" hash=2f0293130f68b697
+decl "" "convert.go" "quantizeQ80" hash=9a3f18b735ae214c
+decl "" "convert.go" "readBlock" hash=61ef299bba965bb7
 decl "" "blocks.go" "PairLen" hash=18af6faf64473341
 decl "" "strip.go" "StripLen" hash=5410f11b0948fc03
 decl "" "convert.go" "inverseOf" hash=121b73f61563c944
 decl "" "convert.go" "truncated" hash=b574f6ee7e41edd2
-decl "" "convert.go" "quantizeQ40" hash=d249ac2e6c13a1ca
+decl "" "convert.go" "quantizeQ40" hash=55159d00e0fba87e
 decl "" "decode.go" "decodeQ40" hash=0b6d0b9af1b84529
 decl "" "codes.go" "codesAtAny" hash=1402c891ec3fc229
 decl "" "codes.go" "codesAt" hash=90b040d6866000dc
@@ -730,56 +730,53 @@ func "dequantize" @16 { v1:{} v2:[]float32 v3:func
 
 func "readBlock" :[32]float32 :float32 @19 { v1:func v2:int
 	v3:[32]float32 = zero
-	v4:*[32]float32 = var v3 @16
+	v4:*[32]float32 = var v3 @18
 	v5:float32 = zero
-	v6:*float32 = var v5 @22
+	v6:*float32 = var v5 @24
 	v7:int = const "32"
 	v8:int = zero
 	v9:*int = var v8
 	loop {
 		v10:int = load v9
 		v11:bool = lt v10 v7
-		if v11 @30 {
+		if v11 @32 {
 		} {
 			break
 		}
 		block {
-			v12:int = const "32"
-			v13:int = mul v12 v2
-			v14:int = add v13 v10
-			v15:float32 = apply v1 v14 @38
-			v16:*float32 = index v4 v10 @33
-			store v16 v15 @35
-			v17:*float32 = index v4 v10 @52
-			v18:float32 = load v17 @54
-			v19:float32 = call "weft/gpu:Abs" v18 @50
-			v20:float32 = load v6 @61
-			v21:float32 = call "weft/gpu:Abs" v20 @60
-			v22:bool = lt v21 v19
-			v23:*bool = var v22
-			if v22 @47 {
+			v12:float32 = apply v1 v2 v10 @40
+			v13:*float32 = index v4 v10 @35
+			store v13 v12 @37
+			v14:*float32 = index v4 v10 @52
+			v15:float32 = load v14 @54
+			v16:float32 = call "weft/gpu:Abs" v15 @50
+			v17:float32 = load v6 @61
+			v18:float32 = call "weft/gpu:Abs" v17 @60
+			v19:bool = lt v18 v16
+			v20:*bool = var v19
+			if v19 @47 {
 			} {
-				v24:*float32 = index v4 v10 @69
-				v25:float32 = load v24 @71
-				v26:bool = call "weft/gpu:IsNaN" v25 @67
-				store v23 v26
+				v21:*float32 = index v4 v10 @69
+				v22:float32 = load v21 @71
+				v23:bool = call "weft/gpu:IsNaN" v22 @67
+				store v20 v23
 			}
-			v27:bool = load v23
-			if v27 @47 {
-				v28:*float32 = index v4 v10 @77
-				v29:float32 = load v28 @79
-				store v6 v29 @74
+			v24:bool = load v20
+			if v24 @47 {
+				v25:*float32 = index v4 v10 @77
+				v26:float32 = load v25 @79
+				store v6 v26 @74
 			}
 		}
-		v30:int = const "1"
-		v31:int = add v10 v30
-		store v9 v31
+		v27:int = const "1"
+		v28:int = add v10 v27
+		store v9 v28
 	}
-	v32:[32]float32 = load v4 @84
-	v33:float32 = load v6 @86
-	store v4 v32 @83
-	store v6 v33 @83
-	return v32 v33 @83
+	v29:[32]float32 = load v4 @84
+	v30:float32 = load v6 @86
+	store v4 v29 @83
+	store v6 v30 @83
+	return v29 v30 @83
 }
 
 func "inverseOf" :float32 @22 { v1:float32
@@ -806,56 +803,56 @@ func "truncated" :int32 @23 { v1:float32
 }
 
 func "quantizeQ80" @18 { v1:{} v2:[]uint16 v3:func
-	v4:int = call "weft/gpu:Item.X" v1 @34
-	v5:[32]float32 v6:float32 = call "readBlock" v3 v4 @28
-	v7:float32 = call "weft/gpu:Abs" v6 @45
-	v8:int = call "weft/gpu:Item.X" v1 @56
+	v4:int = call "weft/gpu:Item.X" v1 @36
+	v5:[32]float32 v6:float32 = call "readBlock" v3 v4 @30
+	v7:float32 = call "weft/gpu:Abs" v6 @47
+	v8:int = call "weft/gpu:Item.X" v1 @58
 	v9:float32 = const "127"
-	v10:float32 = div v7 v9 @48
+	v10:float32 = div v7 v9 @50
 	v11:int = const "17"
 	v12:int = mul v11 v8
-	v13:float32 = call "inverseOf" v10 @62
+	v13:float32 = call "inverseOf" v10 @64
 	v22:func = closure :uint16 { v14:int
-		v15:float32 = index v5 v14 @85
+		v15:float32 = index v5 v14 @87
 		v16:float32 = mul v15 v13
-		v17:float32 = call "weft/gpu:Round" v16 @83
-		v18:int32 = call "truncated" v17 @79
-		v19:uint16 = convert v18 @77
+		v17:float32 = call "weft/gpu:Round" v16 @85
+		v18:int32 = call "truncated" v17 @81
+		v19:uint16 = convert v18 @79
 		v20:uint16 = const "255"
 		v21:uint16 = and v19 v20
-		return v21 @75
+		return v21 @77
 	}
-	v23:{uint16} = call "weft/gpu:ToFloat16" v10 @105
-	v24:uint16 = call "weft/gpu:Float16.Bits" v23 @110
-	v25:*uint16 = index v2 v12 @98
-	store v25 v24 @100
+	v23:{uint16} = call "weft/gpu:ToFloat16" v10 @107
+	v24:uint16 = call "weft/gpu:Float16.Bits" v23 @112
+	v25:*uint16 = index v2 v12 @100
+	store v25 v24 @102
 	v26:int = const "16"
 	v27:int = zero
 	v28:*int = var v27
 	loop {
 		v29:int = load v28
 		v30:bool = lt v29 v26
-		if v30 @117 {
+		if v30 @119 {
 		} {
 			break
 		}
 		block {
 			v31:int = const "2"
 			v32:int = mul v31 v29
-			v33:uint16 = apply v22 v32 @129
+			v33:uint16 = apply v22 v32 @131
 			v34:int = const "2"
 			v35:int = mul v34 v29
 			v36:int = const "1"
 			v37:int = add v35 v36
-			v38:uint16 = apply v22 v37 @136
+			v38:uint16 = apply v22 v37 @138
 			v39:int = const "1"
 			v40:int = add v12 v39
 			v41:int = add v40 v29
 			v42:uint = const "8"
-			v43:uint16 = shl v38 v42 @143
+			v43:uint16 = shl v38 v42 @145
 			v44:uint16 = or v33 v43
-			v45:*uint16 = index v2 v41 @120
-			store v45 v44 @126
+			v45:*uint16 = index v2 v41 @122
+			store v45 v44 @128
 		}
 		v46:int = const "1"
 		v47:int = add v29 v46
@@ -864,73 +861,73 @@ func "quantizeQ80" @18 { v1:{} v2:[]uint16 v3:func
 }
 
 func "quantizeQ40" @24 { v1:{} v2:[]uint16 v3:func
-	v4:int = call "weft/gpu:Item.X" v1 @34
-	v5:[32]float32 v6:float32 = call "readBlock" v3 v4 @28
-	v7:int = call "weft/gpu:Item.X" v1 @52
+	v4:int = call "weft/gpu:Item.X" v1 @36
+	v5:[32]float32 v6:float32 = call "readBlock" v3 v4 @30
+	v7:int = call "weft/gpu:Item.X" v1 @54
 	v8:float32 = const "-8"
-	v9:float32 = div v6 v8 @43
+	v9:float32 = div v6 v8 @45
 	v10:int = const "9"
 	v11:int = mul v10 v7
-	v12:float32 = call "inverseOf" v9 @58
+	v12:float32 = call "inverseOf" v9 @60
 	v23:func = closure :uint16 { v13:int
-		v14:float32 = index v5 v13 @81
+		v14:float32 = index v5 v13 @83
 		v15:float32 = mul v14 v12
-		v16:float32 = convert v15 @79
+		v16:float32 = convert v15 @81
 		v17:float32 = const "8.5"
 		v18:float32 = add v16 v17
-		v19:int32 = call "truncated" v18 @77
+		v19:int32 = call "truncated" v18 @79
 		v20:int32 = const "15"
 		v21:int32 = min v19 v20
-		v22:uint16 = convert v21 @73
-		return v22 @71
+		v22:uint16 = convert v21 @75
+		return v22 @73
 	}
-	v24:{uint16} = call "weft/gpu:ToFloat16" v9 @104
-	v25:uint16 = call "weft/gpu:Float16.Bits" v24 @109
-	v26:*uint16 = index v2 v11 @97
-	store v26 v25 @99
+	v24:{uint16} = call "weft/gpu:ToFloat16" v9 @106
+	v25:uint16 = call "weft/gpu:Float16.Bits" v24 @111
+	v26:*uint16 = index v2 v11 @99
+	store v26 v25 @101
 	v27:int = const "8"
 	v28:int = zero
 	v29:*int = var v28
 	loop {
 		v30:int = load v29
 		v31:bool = lt v30 v27
-		if v31 @116 {
+		if v31 @118 {
 		} {
 			break
 		}
 		block {
 			v32:int = const "2"
 			v33:int = mul v32 v30
-			v34:uint16 = apply v23 v33 @128
+			v34:uint16 = apply v23 v33 @130
 			v35:int = const "2"
 			v36:int = mul v35 v30
 			v37:int = const "16"
 			v38:int = add v36 v37
-			v39:uint16 = apply v23 v38 @135
+			v39:uint16 = apply v23 v38 @137
 			v40:int = const "2"
 			v41:int = mul v40 v30
 			v42:int = const "1"
 			v43:int = add v41 v42
-			v44:uint16 = apply v23 v43 @146
+			v44:uint16 = apply v23 v43 @148
 			v45:int = const "2"
 			v46:int = mul v45 v30
 			v47:int = const "17"
 			v48:int = add v46 v47
-			v49:uint16 = apply v23 v48 @157
+			v49:uint16 = apply v23 v48 @159
 			v50:int = const "1"
 			v51:int = add v11 v50
 			v52:int = add v51 v30
 			v53:uint = const "4"
-			v54:uint16 = shl v39 v53 @142
+			v54:uint16 = shl v39 v53 @144
 			v55:uint16 = or v34 v54
 			v56:uint = const "8"
-			v57:uint16 = shl v44 v56 @153
+			v57:uint16 = shl v44 v56 @155
 			v58:uint16 = or v55 v57
 			v59:uint = const "12"
-			v60:uint16 = shl v49 v59 @164
+			v60:uint16 = shl v49 v59 @166
 			v61:uint16 = or v58 v60
-			v62:*uint16 = index v2 v52 @119
-			store v62 v61 @125
+			v62:*uint16 = index v2 v52 @121
+			store v62 v61 @127
 		}
 		v63:int = const "1"
 		v64:int = add v30 v63

@@ -10,13 +10,13 @@ import (
 )
 
 // elementFn passes element to a kernel, with its first arguments bound.
-func elementFn(x weft.Buffer[float32]) weft.Func[func(i int) float32] {
+func elementFn(x weft.Buffer[float32]) weft.Func[func(block int, k int) float32] {
 	return bind.NewBoundFunc(weftTestModule, "element", weftTestBind_element, bind.Slice(x))
 }
 
-func weftTestBind_element(row *bind.Row) func(i int) float32 {
+func weftTestBind_element(row *bind.Row) func(block int, k int) float32 {
 	arg0 := bind.SliceArg[float32](row, 0)
-	return func(arg1 int) float32 { return element(arg0, arg1) }
+	return func(arg1 int, arg2 int) float32 { return element(arg0, arg1, arg2) }
 }
 
 // vectorElementFn passes vectorElement to a kernel, with its first arguments bound.
@@ -51,17 +51,20 @@ var weftTestModule = bind.NewModule(1, weftTestIR, weftTestSource)
 var weftTestSource embed.FS
 
 const weftTestIR = `
-decl "" "helpers_test.go" "element" hash=3c100183047766c6
+decl "" "helpers_test.go" "element" hash=18255a4c8fa764e5
 decl "" "helpers_test.go" "vectorElement" hash=c22c0b89683248dc
 decl "" "helpers_test.go" "addResult" hash=9d8b01d1d8854ec4
 export "element" uses=1 params=x
 export "vectorElement" uses=2 params=x,cols,depth
 export "addResult" uses=3 params=y,rows,cols
 
-func "element" :float32 @1 { v1:[]float32 v2:int
-	v3:*float32 = index v1 v2 @16
-	v4:float32 = load v3 @18
-	return v4 @14
+func "element" :float32 @1 { v1:[]float32 v2:int v3:int
+	v4:int = const "32"
+	v5:int = mul v4 v2
+	v6:int = add v5 v3
+	v7:*float32 = index v1 v6 @18
+	v8:float32 = load v7 @24
+	return v8 @16
 }
 
 func "vectorElement" :float32 @2 { v1:[]float32 v2:int v3:int v4:int v5:int v6:int
