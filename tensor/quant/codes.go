@@ -2,8 +2,8 @@ package quant
 
 import "github.com/weft-gpu/weft/gpu"
 
-// codes is 16 bytes, four to a word, which are worked on together.
-type codes [4]uint32
+// codes is 16 bytes, four to a word, which are worked on together. Go would keep an array out of registers.
+type codes struct{ w0, w1, w2, w3 uint32 }
 
 // eachByte has 1 in each byte.
 const eachByte = 0x01010101
@@ -11,7 +11,7 @@ const eachByte = 0x01010101
 // field returns width bits of each byte, from bit at.
 func (c codes) field(at int, width uint32) codes {
 	shift, mask := uint32(at)&7, (uint32(1)<<width-1)*eachByte
-	return codes{c[0] >> shift & mask, c[1] >> shift & mask, c[2] >> shift & mask, c[3] >> shift & mask}
+	return codes{c.w0 >> shift & mask, c.w1 >> shift & mask, c.w2 >> shift & mask, c.w3 >> shift & mask}
 }
 
 // nibbles returns the low half of each byte if side is 0, and the high half if it is 1.
@@ -19,7 +19,7 @@ func (c codes) nibbles(side int) codes { return c.field(4*side, 4) }
 
 // under puts high's bytes above the lowest width bits of c's.
 func (c codes) under(high codes, width uint32) codes {
-	return codes{c[0] | high[0]<<width, c[1] | high[1]<<width, c[2] | high[2]<<width, c[3] | high[3]<<width}
+	return codes{c.w0 | high.w0<<width, c.w1 | high.w1<<width, c.w2 | high.w2<<width, c.w3 | high.w3<<width}
 }
 
 // spread gives each of 16 bits a byte.
@@ -57,7 +57,7 @@ func codesAtByte(b []byte, at int) codes {
 // shifted drops c's first bits, fewer than 32, and brings in next's.
 func (c codes) shifted(next, bits uint32) codes {
 	join := func(low, high uint32) uint32 { return uint32((uint64(high)<<32 | uint64(low)) >> (bits & 31)) }
-	return codes{join(c[0], c[1]), join(c[1], c[2]), join(c[2], c[3]), join(c[3], next)}
+	return codes{join(c.w0, c.w1), join(c.w1, c.w2), join(c.w2, c.w3), join(c.w3, next)}
 }
 
 // byteAt returns byte i of those that start at an index.

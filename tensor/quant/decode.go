@@ -47,7 +47,7 @@ func decodeQ80(h []uint16, block, pair, side int) Strip {
 	const signs = 0x80 * eachByte
 	at := 17 * (block + pair)
 	c := codesAtAny(h[8*side:], at+1)
-	return Strip{codes: codes{c[0] ^ signs, c[1] ^ signs, c[2] ^ signs, c[3] ^ signs}, zero: 128, scale: floatAt(h, at)}
+	return Strip{codes: codes{c.w0 ^ signs, c.w1 ^ signs, c.w2 ^ signs, c.w3 ^ signs}, zero: 128, scale: floatAt(h, at)}
 }
 
 // IQ4_NL: as Q4_0, with other levels.

@@ -37,9 +37,9 @@ var (
 
 // Half returns the strip's first eight weights if i is 0, and its last eight otherwise.
 func (s *Strip) Half(i int) (weights [8]float32) {
-	first, second := s.codes[0], s.codes[1]
+	first, second := s.codes.w0, s.codes.w1
 	if i != 0 {
-		first, second = s.codes[2], s.codes[3]
+		first, second = s.codes.w2, s.codes.w3
 	}
 	weights[0], weights[1], weights[2], weights[3] = s.levelsOf(first)
 	weights[4], weights[5], weights[6], weights[7] = s.levelsOf(second)
@@ -54,11 +54,11 @@ func (s *Strip) Half(i int) (weights [8]float32) {
 
 // Dot adds to sum the products of the weights with x. It scales once, not for each weight.
 func (s *Strip) Dot(x *[StripLen]float32, sum float32) float32 {
-	a, b, c, d := s.levelsOf(s.codes[0])
+	a, b, c, d := s.levelsOf(s.codes.w0)
 	dot := a*x[0] + b*x[1] + c*x[2] + d*x[3]
-	for i := 1; i < len(s.codes); i++ {
-		a, b, c, d = s.levelsOf(s.codes[i])
-		dot = dot + a*x[4*i] + b*x[4*i+1] + c*x[4*i+2] + d*x[4*i+3]
+	for i, word := range [...]uint32{s.codes.w1, s.codes.w2, s.codes.w3} {
+		a, b, c, d = s.levelsOf(word)
+		dot = dot + a*x[4*i+4] + b*x[4*i+5] + c*x[4*i+6] + d*x[4*i+7]
 	}
 	sum += s.scale * dot
 	if s.hasOffset {

@@ -375,11 +375,11 @@ const weftIR = `
 decl "" "blocks.go" "decodeRun" hash=93d73b255c6e6c89
 decl "" "blocks.go" "StripFunc" hash=22b9f501865d7fde
 decl "" "strip.go" "Strip" hash=2468e6f1fc12dc29
-decl "" "codes.go" "codes" hash=6392aeaa0786874d
+decl "" "codes.go" "codes" hash=aafa44cbce6f8560
 decl "" "strip.go" "levelsTable" hash=2b6638f9022c740d
 decl "" "blocks.go" "Pairing" hash=e2482fa3e5e2ac66
 decl "" "blocks.go" "Pairing.locate" hash=45742c066e12f763
-decl "" "strip.go" "Strip.Half" hash=fcad00bc0a8aa64e
+decl "" "strip.go" "Strip.Half" hash=e3406abdc817a1cf
 decl "" "strip.go" "Strip.levelsOf" hash=a9f002c5664f9a25
 decl "" "strip.go" "evenLevels" hash=1887a1b14ca4cd29
 decl "" "strip.go" "lookUp" hash=0e6850813d9c421a
@@ -400,18 +400,18 @@ decl "" "decode.go" "decodeQ40" hash=0b6d0b9af1b84529
 decl "" "codes.go" "codesAtAny" hash=1402c891ec3fc229
 decl "" "codes.go" "codesAt" hash=90b040d6866000dc
 decl "" "codes.go" "wordAt" hash=356edb5b5b717b9b
-decl "" "codes.go" "codes.shifted" hash=e726a3b124770413
+decl "" "codes.go" "codes.shifted" hash=64973cf4f8b66c1a
 decl "" "codes.go" "codes.nibbles" hash=d19336d8700060e7
-decl "" "codes.go" "codes.field" hash=4c6c6f6223d60ad5
+decl "" "codes.go" "codes.field" hash=1d14d9f0fcb4f9d6
 decl "" "codes.go" "eachByte" hash=3b711a90b3a95f2a
 decl "" "codes.go" "floatAt" hash=25e3bababeadc461
 decl "" "codes.go" "import \"github.com/weft-gpu/weft/gpu\"" hash=07ee87c637130827
 decl "" "decode.go" "decodeQ41" hash=324087db8e0e05fa
 decl "" "decode.go" "decodeQ50" hash=040393f025f3ff00
-decl "" "codes.go" "codes.under" hash=73097fa6e68b6723
+decl "" "codes.go" "codes.under" hash=769c71db8979c04e
 decl "" "codes.go" "spread" hash=73199223a4fff99f
 decl "" "decode.go" "decodeQ51" hash=aac7b0f0ebc8a806
-decl "" "decode.go" "decodeQ80" hash=006d4f7462b70a58
+decl "" "decode.go" "decodeQ80" hash=ee217576185e2a48
 decl "" "decode.go" "decodeIQ4NL" hash=7f0a33cf0ef79dc7
 decl "" "decode.go" "decodeMXFP4" hash=cdb95ee8ac438b88
 decl "" "codes.go" "codesAtByte" hash=e19330616b833cfc
@@ -432,7 +432,7 @@ decl "" "product.go" "import \"github.com/weft-gpu/weft/gpu\"" hash=07ee87c63713
 decl "" "product.go" "multiplySerially" hash=1f4e0cd28ddce235
 decl "" "product.go" "extent" hash=9fbf6c6ad05c6ab3
 decl "" "product.go" "extent.checked" hash=16fe0925031da004
-decl "" "strip.go" "Strip.Dot" hash=e0faa65244dadc82
+decl "" "strip.go" "Strip.Dot" hash=b6bca68ee4487cb9
 decl "" "blocks.go" "Pairing.Start" hash=ef8d95023940907c
 decl "" "teams.go" "dealVectors" hash=489614e34a8ad809
 decl "" "teams.go" "import \"github.com/weft-gpu/weft/gpu\"" hash=07ee87c637130827
@@ -531,7 +531,7 @@ func "lookUp" :float32 :float32 :float32 :float32 @11 { v1:*[16]float32 v2:uint3
 	return v14 v20 v26 v32 @25
 }
 
-func "Strip.levelsOf" :float32 :float32 :float32 :float32 @9 { v1:*{[4]uint32,float32,float32,float32,uint8,bool} v2:uint32
+func "Strip.levelsOf" :float32 :float32 :float32 :float32 @9 { v1:*{{uint32,uint32,uint32,uint32},float32,float32,float32,uint8,bool} v2:uint32
 	v3:float32 = zero
 	v4:*float32 = var v3 @13
 	v5:float32 = zero
@@ -594,97 +594,93 @@ func "Strip.levelsOf" :float32 :float32 :float32 :float32 @9 { v1:*{[4]uint32,fl
 	return v39 v41 v43 v45 @100
 }
 
-func "Strip.Half" :[8]float32 @8 { v1:*{[4]uint32,float32,float32,float32,uint8,bool} v2:int
+func "Strip.Half" :[8]float32 @8 { v1:*{{uint32,uint32,uint32,uint32},float32,float32,float32,uint8,bool} v2:int
 	v3:[8]float32 = zero
 	v4:*[8]float32 = var v3 @13
-	v5:int = const "0"
-	v6:*[4]uint32 = field v1 @26
-	v7:*uint32 = index v6 v5 @27
-	v8:uint32 = load v7 @29
-	v9:int = const "1"
-	v10:*[4]uint32 = field v1 @33
-	v11:*uint32 = index v10 v9 @34
-	v12:uint32 = load v11 @36
-	v13:*uint32 = var v8 @20
-	v14:*uint32 = var v12 @22
-	v15:int = const "0"
-	v16:bool = eq v2 v15 @40
-	v17:bool = not v16
-	if v17 @39 {
-		v18:int = const "2"
-		v19:*[4]uint32 = field v1 @49
-		v20:*uint32 = index v19 v18 @50
-		v21:uint32 = load v20 @52
-		v22:int = const "3"
-		v23:*[4]uint32 = field v1 @56
-		v24:*uint32 = index v23 v22 @57
-		v25:uint32 = load v24 @59
-		store v13 v21 @43
-		store v14 v25 @45
+	v5:*{uint32,uint32,uint32,uint32} = field v1 @26
+	v6:*uint32 = field v5 @28
+	v7:uint32 = load v6 @28
+	v8:*{uint32,uint32,uint32,uint32} = field v1 @32
+	v9:*uint32 = field v8 #1 @34
+	v10:uint32 = load v9 @34
+	v11:*uint32 = var v7 @20
+	v12:*uint32 = var v10 @22
+	v13:int = const "0"
+	v14:bool = eq v2 v13 @38
+	v15:bool = not v14
+	if v15 @37 {
+		v16:*{uint32,uint32,uint32,uint32} = field v1 @47
+		v17:*uint32 = field v16 #2 @49
+		v18:uint32 = load v17 @49
+		v19:*{uint32,uint32,uint32,uint32} = field v1 @53
+		v20:*uint32 = field v19 #3 @55
+		v21:uint32 = load v20 @55
+		store v11 v18 @41
+		store v12 v21 @43
 	}
-	v26:uint32 = load v13 @86
-	v27:float32 v28:float32 v29:float32 v30:float32 = call "Strip.levelsOf" v1 v26 @85
-	v31:int = const "0"
-	v32:int = const "1"
-	v33:int = const "2"
-	v34:int = const "3"
-	v35:*float32 = index v4 v31 @63
-	store v35 v27 @65
-	v36:*float32 = index v4 v32 @68
-	store v36 v28 @70
-	v37:*float32 = index v4 v33 @73
-	store v37 v29 @75
-	v38:*float32 = index v4 v34 @78
-	store v38 v30 @80
-	v39:uint32 = load v14 @113
-	v40:float32 v41:float32 v42:float32 v43:float32 = call "Strip.levelsOf" v1 v39 @112
-	v44:int = const "4"
-	v45:int = const "5"
-	v46:int = const "6"
-	v47:int = const "7"
-	v48:*float32 = index v4 v44 @90
-	store v48 v40 @92
-	v49:*float32 = index v4 v45 @95
-	store v49 v41 @97
-	v50:*float32 = index v4 v46 @100
-	store v50 v42 @102
-	v51:*float32 = index v4 v47 @105
-	store v51 v43 @107
-	v52:int = const "8"
-	v53:int = zero
-	v54:*int = var v53
+	v22:uint32 = load v11 @82
+	v23:float32 v24:float32 v25:float32 v26:float32 = call "Strip.levelsOf" v1 v22 @81
+	v27:int = const "0"
+	v28:int = const "1"
+	v29:int = const "2"
+	v30:int = const "3"
+	v31:*float32 = index v4 v27 @59
+	store v31 v23 @61
+	v32:*float32 = index v4 v28 @64
+	store v32 v24 @66
+	v33:*float32 = index v4 v29 @69
+	store v33 v25 @71
+	v34:*float32 = index v4 v30 @74
+	store v34 v26 @76
+	v35:uint32 = load v12 @109
+	v36:float32 v37:float32 v38:float32 v39:float32 = call "Strip.levelsOf" v1 v35 @108
+	v40:int = const "4"
+	v41:int = const "5"
+	v42:int = const "6"
+	v43:int = const "7"
+	v44:*float32 = index v4 v40 @86
+	store v44 v36 @88
+	v45:*float32 = index v4 v41 @91
+	store v45 v37 @93
+	v46:*float32 = index v4 v42 @96
+	store v46 v38 @98
+	v47:*float32 = index v4 v43 @101
+	store v47 v39 @103
+	v48:int = const "8"
+	v49:int = zero
+	v50:*int = var v49
 	loop {
-		v55:int = load v54
-		v56:bool = lt v55 v52
-		if v56 @120 {
+		v51:int = load v50
+		v52:bool = lt v51 v48
+		if v52 @116 {
 		} {
 			break
 		}
 		block {
-			v57:*float32 = index v4 v55 @124
-			v58:float32 = load v57 @127
-			v59:*float32 = field v1 #1 @130
-			v60:float32 = load v59 @130
-			v61:float32 = mul v58 v60
-			store v57 v61 @127
-			v62:*bool = field v1 #5 @134
-			v63:bool = load v62 @134
-			if v63 @132 {
-				v64:*float32 = index v4 v55 @137
-				v65:float32 = load v64 @140
-				v66:*float32 = field v1 #2 @143
-				v67:float32 = load v66 @143
-				v68:float32 = add v65 v67
-				store v64 v68 @140
+			v53:*float32 = index v4 v51 @120
+			v54:float32 = load v53 @123
+			v55:*float32 = field v1 #1 @126
+			v56:float32 = load v55 @126
+			v57:float32 = mul v54 v56
+			store v53 v57 @123
+			v58:*bool = field v1 #5 @130
+			v59:bool = load v58 @130
+			if v59 @128 {
+				v60:*float32 = index v4 v51 @133
+				v61:float32 = load v60 @136
+				v62:*float32 = field v1 #2 @139
+				v63:float32 = load v62 @139
+				v64:float32 = add v61 v63
+				store v60 v64 @136
 			}
 		}
-		v69:int = const "1"
-		v70:int = add v55 v69
-		store v54 v70
+		v65:int = const "1"
+		v66:int = add v51 v65
+		store v50 v66
 	}
-	v71:[8]float32 = load v4 @148
-	store v4 v71 @147
-	return v71 @147
+	v67:[8]float32 = load v4 @144
+	store v4 v67 @143
+	return v67 @143
 }
 
 func "decodeRun" :[8]float32 @1 { v1:func v2:int v3:int
@@ -692,8 +688,8 @@ func "decodeRun" :[8]float32 @1 { v1:func v2:int v3:int
 	v5:int = shr v3 v4 @27
 	v6:int v7:int = call "Pairing.locate" v2 v5 @25
 	v8:int = const "0"
-	v9:{[4]uint32,float32,float32,float32,uint8,bool} = apply v1 v8 v6 v7 @34
-	v10:*{[4]uint32,float32,float32,float32,uint8,bool} = var v9 @31
+	v9:{{uint32,uint32,uint32,uint32},float32,float32,float32,uint8,bool} = apply v1 v8 v6 v7 @34
+	v10:*{{uint32,uint32,uint32,uint32},float32,float32,float32,uint8,bool} = var v9 @31
 	v11:int = const "1"
 	v12:int = and v3 v11
 	v13:[8]float32 = call "Strip.Half" v10 v12 @46
@@ -935,7 +931,7 @@ func "quantizeQ40" @24 { v1:{} v2:[]uint16 v3:func
 	}
 }
 
-func "codes.field" :[4]uint32 @31 { v1:[4]uint32 v2:int v3:uint32
+func "codes.field" :{uint32,uint32,uint32,uint32} @31 { v1:{uint32,uint32,uint32,uint32} v2:int v3:uint32
 	v4:uint32 = convert v2 @21
 	v5:uint32 = const "7"
 	v6:uint32 = and v4 v5
@@ -945,35 +941,31 @@ func "codes.field" :[4]uint32 @31 { v1:[4]uint32 v2:int v3:uint32
 	v10:uint32 = sub v8 v9
 	v11:uint32 = const "16843009"
 	v12:uint32 = mul v10 v11
-	v13:int = const "0"
-	v14:uint32 = index v1 v13 @44
-	v15:uint32 = shr v14 v6 @47
-	v16:uint32 = and v15 v12
-	v17:int = const "1"
-	v18:uint32 = index v1 v17 @53
-	v19:uint32 = shr v18 v6 @56
-	v20:uint32 = and v19 v12
-	v21:int = const "2"
-	v22:uint32 = index v1 v21 @62
-	v23:uint32 = shr v22 v6 @65
+	v13:uint32 = field v1 @45
+	v14:uint32 = shr v13 v6 @46
+	v15:uint32 = and v14 v12
+	v16:uint32 = field v1 #1 @53
+	v17:uint32 = shr v16 v6 @54
+	v18:uint32 = and v17 v12
+	v19:uint32 = field v1 #2 @61
+	v20:uint32 = shr v19 v6 @62
+	v21:uint32 = and v20 v12
+	v22:uint32 = field v1 #3 @69
+	v23:uint32 = shr v22 v6 @70
 	v24:uint32 = and v23 v12
-	v25:int = const "3"
-	v26:uint32 = index v1 v25 @71
-	v27:uint32 = shr v26 v6 @74
-	v28:uint32 = and v27 v12
-	v29:[4]uint32 = compose v16 v20 v24 v28 @41
-	return v29 @40
+	v25:{uint32,uint32,uint32,uint32} = compose v15 v18 v21 v24 @41
+	return v25 @40
 }
 
-func "codes.nibbles" :[4]uint32 @30 { v1:[4]uint32 v2:int
+func "codes.nibbles" :{uint32,uint32,uint32,uint32} @30 { v1:{uint32,uint32,uint32,uint32} v2:int
 	v3:int = const "4"
 	v4:int = mul v3 v2
 	v5:uint32 = const "4"
-	v6:[4]uint32 = call "codes.field" v1 v4 v5 @17
+	v6:{uint32,uint32,uint32,uint32} = call "codes.field" v1 v4 v5 @17
 	return v6 @13
 }
 
-func "codes.shifted" :[4]uint32 @29 { v1:[4]uint32 v2:uint32 v3:uint32
+func "codes.shifted" :{uint32,uint32,uint32,uint32} @29 { v1:{uint32,uint32,uint32,uint32} v2:uint32 v3:uint32
 	v15:func = closure :uint32 { v4:uint32 v5:uint32
 		v6:uint64 = convert v5 @31
 		v7:uint = const "32"
@@ -986,26 +978,19 @@ func "codes.shifted" :[4]uint32 @29 { v1:[4]uint32 v2:uint32 v3:uint32
 		v14:uint32 = convert v13 @28
 		return v14 @26
 	}
-	v16:int = const "0"
-	v17:uint32 = index v1 v16 @57
-	v18:int = const "1"
-	v19:uint32 = index v1 v18 @62
-	v20:uint32 = apply v15 v17 v19 @55
-	v21:int = const "1"
-	v22:uint32 = index v1 v21 @70
-	v23:int = const "2"
-	v24:uint32 = index v1 v23 @75
-	v25:uint32 = apply v15 v22 v24 @68
-	v26:int = const "2"
-	v27:uint32 = index v1 v26 @83
-	v28:int = const "3"
-	v29:uint32 = index v1 v28 @88
-	v30:uint32 = apply v15 v27 v29 @81
-	v31:int = const "3"
-	v32:uint32 = index v1 v31 @96
-	v33:uint32 = apply v15 v32 v2 @94
-	v34:[4]uint32 = compose v20 v25 v30 v33 @52
-	return v34 @51
+	v16:uint32 = field v1 @58
+	v17:uint32 = field v1 #1 @62
+	v18:uint32 = apply v15 v16 v17 @55
+	v19:uint32 = field v1 #1 @69
+	v20:uint32 = field v1 #2 @73
+	v21:uint32 = apply v15 v19 v20 @66
+	v22:uint32 = field v1 #2 @80
+	v23:uint32 = field v1 #3 @84
+	v24:uint32 = apply v15 v22 v23 @77
+	v25:uint32 = field v1 #3 @91
+	v26:uint32 = apply v15 v25 v2 @88
+	v27:{uint32,uint32,uint32,uint32} = compose v18 v21 v24 v26 @52
+	return v27 @51
 }
 
 func "wordAt" :uint32 @28 { v1:[]uint16 v2:int
@@ -1023,7 +1008,7 @@ func "wordAt" :uint32 @28 { v1:[]uint16 v2:int
 	return v13 @14
 }
 
-func "codesAt" :[4]uint32 @27 { v1:[]uint16 v2:int
+func "codesAt" :{uint32,uint32,uint32,uint32} @27 { v1:[]uint16 v2:int
 	v3:uint32 = call "wordAt" v1 v2 @18
 	v4:int = const "2"
 	v5:int = add v2 v4
@@ -1034,14 +1019,14 @@ func "codesAt" :[4]uint32 @27 { v1:[]uint16 v2:int
 	v10:int = const "6"
 	v11:int = add v2 v10
 	v12:uint32 = call "wordAt" v1 v11 @43
-	v13:[4]uint32 = compose v3 v6 v9 v12 @15
+	v13:{uint32,uint32,uint32,uint32} = compose v3 v6 v9 v12 @15
 	return v13 @14
 }
 
-func "codesAtAny" :[4]uint32 @26 { v1:[]uint16 v2:int
+func "codesAtAny" :{uint32,uint32,uint32,uint32} @26 { v1:[]uint16 v2:int
 	v3:int = const "1"
 	v4:int = andnot v2 v3
-	v5:[4]uint32 = call "codesAt" v1 v4 @16
+	v5:{uint32,uint32,uint32,uint32} = call "codesAt" v1 v4 @16
 	v6:int = const "7"
 	v7:int = add v2 v6
 	v8:*uint16 = index v1 v7 @29
@@ -1052,7 +1037,7 @@ func "codesAtAny" :[4]uint32 @26 { v1:[]uint16 v2:int
 	v13:uint32 = and v11 v12
 	v14:uint32 = const "16"
 	v15:uint32 = mul v13 v14
-	v16:[4]uint32 = call "codes.shifted" v5 v10 v15 @25
+	v16:{uint32,uint32,uint32,uint32} = call "codes.shifted" v5 v10 v15 @25
 	return v16 @14
 }
 
@@ -1064,31 +1049,31 @@ func "floatAt" :float32 @33 { v1:[]uint16 v2:int
 	return v6 @14
 }
 
-func "decodeQ40" :{[4]uint32,float32,float32,float32,uint8,bool} @25 { v1:[]uint16 v2:int v3:int v4:int
+func "decodeQ40" :{{uint32,uint32,uint32,uint32},float32,float32,float32,uint8,bool} @25 { v1:[]uint16 v2:int v3:int v4:int
 	v5:int = const "9"
 	v6:int = add v2 v3
 	v7:int = mul v5 v6
 	v8:int = const "1"
 	v9:int = add v7 v8
-	v10:[4]uint32 = call "codesAtAny" v1 v9 @34
-	v11:[4]uint32 = call "codes.nibbles" v10 v4 @43
+	v10:{uint32,uint32,uint32,uint32} = call "codesAtAny" v1 v9 @34
+	v11:{uint32,uint32,uint32,uint32} = call "codes.nibbles" v10 v4 @43
 	v12:float32 = call "floatAt" v1 v7 @54
 	v13:float32 = const "8"
 	v14:float32 = zero
 	v15:uint8 = zero
 	v16:bool = zero
-	v17:{[4]uint32,float32,float32,float32,uint8,bool} = compose v11 v12 v14 v13 v15 v16 @29
+	v17:{{uint32,uint32,uint32,uint32},float32,float32,float32,uint8,bool} = compose v11 v12 v14 v13 v15 v16 @29
 	return v17 @28
 }
 
-func "decodeQ41" :{[4]uint32,float32,float32,float32,uint8,bool} @35 { v1:[]uint16 v2:int v3:int v4:int
+func "decodeQ41" :{{uint32,uint32,uint32,uint32},float32,float32,float32,uint8,bool} @35 { v1:[]uint16 v2:int v3:int v4:int
 	v5:int = const "10"
 	v6:int = add v2 v3
 	v7:int = mul v5 v6
 	v8:int = const "2"
 	v9:int = add v7 v8
-	v10:[4]uint32 = call "codesAt" v1 v9 @34
-	v11:[4]uint32 = call "codes.nibbles" v10 v4 @43
+	v10:{uint32,uint32,uint32,uint32} = call "codesAt" v1 v9 @34
+	v11:{uint32,uint32,uint32,uint32} = call "codes.nibbles" v10 v4 @43
 	v12:float32 = call "floatAt" v1 v7 @50
 	v13:int = const "1"
 	v14:int = add v7 v13
@@ -1096,40 +1081,32 @@ func "decodeQ41" :{[4]uint32,float32,float32,float32,uint8,bool} @35 { v1:[]uint
 	v16:bool = const "true"
 	v17:float32 = zero
 	v18:uint8 = zero
-	v19:{[4]uint32,float32,float32,float32,uint8,bool} = compose v11 v12 v15 v17 v18 v16 @29
+	v19:{{uint32,uint32,uint32,uint32},float32,float32,float32,uint8,bool} = compose v11 v12 v15 v17 v18 v16 @29
 	return v19 @28
 }
 
-func "codes.under" :[4]uint32 @37 { v1:[4]uint32 v2:[4]uint32 v3:uint32
-	v4:int = const "0"
-	v5:uint32 = index v1 v4 @20
-	v6:int = const "0"
-	v7:uint32 = index v2 v6 @25
-	v8:uint32 = shl v7 v3 @28
-	v9:uint32 = or v5 v8
-	v10:int = const "1"
-	v11:uint32 = index v1 v10 @32
-	v12:int = const "1"
-	v13:uint32 = index v2 v12 @37
-	v14:uint32 = shl v13 v3 @40
-	v15:uint32 = or v11 v14
-	v16:int = const "2"
-	v17:uint32 = index v1 v16 @44
-	v18:int = const "2"
-	v19:uint32 = index v2 v18 @49
-	v20:uint32 = shl v19 v3 @52
-	v21:uint32 = or v17 v20
-	v22:int = const "3"
-	v23:uint32 = index v1 v22 @56
-	v24:int = const "3"
-	v25:uint32 = index v2 v24 @61
-	v26:uint32 = shl v25 v3 @64
-	v27:uint32 = or v23 v26
-	v28:[4]uint32 = compose v9 v15 v21 v27 @17
-	return v28 @16
+func "codes.under" :{uint32,uint32,uint32,uint32} @37 { v1:{uint32,uint32,uint32,uint32} v2:{uint32,uint32,uint32,uint32} v3:uint32
+	v4:uint32 = field v1 @21
+	v5:uint32 = field v2 @25
+	v6:uint32 = shl v5 v3 @26
+	v7:uint32 = or v4 v6
+	v8:uint32 = field v1 #1 @31
+	v9:uint32 = field v2 #1 @35
+	v10:uint32 = shl v9 v3 @36
+	v11:uint32 = or v8 v10
+	v12:uint32 = field v1 #2 @41
+	v13:uint32 = field v2 #2 @45
+	v14:uint32 = shl v13 v3 @46
+	v15:uint32 = or v12 v14
+	v16:uint32 = field v1 #3 @51
+	v17:uint32 = field v2 #3 @55
+	v18:uint32 = shl v17 v3 @56
+	v19:uint32 = or v16 v18
+	v20:{uint32,uint32,uint32,uint32} = compose v7 v11 v15 v19 @17
+	return v20 @16
 }
 
-func "spread" :[4]uint32 @38 { v1:uint16
+func "spread" :{uint32,uint32,uint32,uint32} @38 { v1:uint16
 	v11:func = closure :uint32 { v2:uint32
 		v3:uint32 = convert v1 @20
 		v4:uint32 = shr v3 v2 @23
@@ -1149,51 +1126,51 @@ func "spread" :[4]uint32 @38 { v1:uint16
 	v17:uint32 = apply v11 v16 @47
 	v18:uint32 = const "12"
 	v19:uint32 = apply v11 v18 @52
-	v20:[4]uint32 = compose v13 v15 v17 v19 @34
+	v20:{uint32,uint32,uint32,uint32} = compose v13 v15 v17 v19 @34
 	return v20 @33
 }
 
-func "decodeQ50" :{[4]uint32,float32,float32,float32,uint8,bool} @36 { v1:[]uint16 v2:int v3:int v4:int
+func "decodeQ50" :{{uint32,uint32,uint32,uint32},float32,float32,float32,uint8,bool} @36 { v1:[]uint16 v2:int v3:int v4:int
 	v5:int = const "11"
 	v6:int = add v2 v3
 	v7:int = mul v5 v6
 	v8:int = const "3"
 	v9:int = add v7 v8
-	v10:[4]uint32 = call "codesAtAny" v1 v9 @34
-	v11:[4]uint32 = call "codes.nibbles" v10 v4 @43
+	v10:{uint32,uint32,uint32,uint32} = call "codesAtAny" v1 v9 @34
+	v11:{uint32,uint32,uint32,uint32} = call "codes.nibbles" v10 v4 @43
 	v12:int = const "1"
 	v13:int = add v7 v12
 	v14:int = add v13 v4
 	v15:*uint16 = index v1 v14 @52
 	v16:uint16 = load v15 @58
-	v17:[4]uint32 = call "spread" v16 @50
+	v17:{uint32,uint32,uint32,uint32} = call "spread" v16 @50
 	v18:uint32 = const "4"
-	v19:[4]uint32 = call "codes.under" v11 v17 v18 @48
+	v19:{uint32,uint32,uint32,uint32} = call "codes.under" v11 v17 v18 @48
 	v20:float32 = call "floatAt" v1 v7 @71
 	v21:float32 = const "16"
 	v22:float32 = zero
 	v23:uint8 = zero
 	v24:bool = zero
-	v25:{[4]uint32,float32,float32,float32,uint8,bool} = compose v19 v20 v22 v21 v23 v24 @29
+	v25:{{uint32,uint32,uint32,uint32},float32,float32,float32,uint8,bool} = compose v19 v20 v22 v21 v23 v24 @29
 	return v25 @28
 }
 
-func "decodeQ51" :{[4]uint32,float32,float32,float32,uint8,bool} @39 { v1:[]uint16 v2:int v3:int v4:int
+func "decodeQ51" :{{uint32,uint32,uint32,uint32},float32,float32,float32,uint8,bool} @39 { v1:[]uint16 v2:int v3:int v4:int
 	v5:int = const "12"
 	v6:int = add v2 v3
 	v7:int = mul v5 v6
 	v8:int = const "4"
 	v9:int = add v7 v8
-	v10:[4]uint32 = call "codesAt" v1 v9 @34
-	v11:[4]uint32 = call "codes.nibbles" v10 v4 @43
+	v10:{uint32,uint32,uint32,uint32} = call "codesAt" v1 v9 @34
+	v11:{uint32,uint32,uint32,uint32} = call "codes.nibbles" v10 v4 @43
 	v12:int = const "2"
 	v13:int = add v7 v12
 	v14:int = add v13 v4
 	v15:*uint16 = index v1 v14 @52
 	v16:uint16 = load v15 @58
-	v17:[4]uint32 = call "spread" v16 @50
+	v17:{uint32,uint32,uint32,uint32} = call "spread" v16 @50
 	v18:uint32 = const "4"
-	v19:[4]uint32 = call "codes.under" v11 v17 v18 @48
+	v19:{uint32,uint32,uint32,uint32} = call "codes.under" v11 v17 v18 @48
 	v20:float32 = call "floatAt" v1 v7 @67
 	v21:int = const "1"
 	v22:int = add v7 v21
@@ -1201,11 +1178,11 @@ func "decodeQ51" :{[4]uint32,float32,float32,float32,uint8,bool} @39 { v1:[]uint
 	v24:bool = const "true"
 	v25:float32 = zero
 	v26:uint8 = zero
-	v27:{[4]uint32,float32,float32,float32,uint8,bool} = compose v19 v20 v23 v25 v26 v24 @29
+	v27:{{uint32,uint32,uint32,uint32},float32,float32,float32,uint8,bool} = compose v19 v20 v23 v25 v26 v24 @29
 	return v27 @28
 }
 
-func "decodeQ80" :{[4]uint32,float32,float32,float32,uint8,bool} @40 { v1:[]uint16 v2:int v3:int v4:int
+func "decodeQ80" :{{uint32,uint32,uint32,uint32},float32,float32,float32,uint8,bool} @40 { v1:[]uint16 v2:int v3:int v4:int
 	v5:int = const "17"
 	v6:int = add v2 v3
 	v7:int = mul v5 v6
@@ -1214,44 +1191,40 @@ func "decodeQ80" :{[4]uint32,float32,float32,float32,uint8,bool} @40 { v1:[]uint
 	v10:[]uint16 = slice v1 v9 @40
 	v11:int = const "1"
 	v12:int = add v7 v11
-	v13:[4]uint32 = call "codesAtAny" v10 v12 @38
-	v14:float32 = call "floatAt" v1 v7 @95
-	v15:int = const "0"
-	v16:uint32 = index v13 v15 @60
-	v17:uint32 = const "2155905152"
-	v18:uint32 = xor v16 v17
-	v19:int = const "1"
-	v20:uint32 = index v13 v19 @67
-	v21:uint32 = const "2155905152"
-	v22:uint32 = xor v20 v21
-	v23:int = const "2"
-	v24:uint32 = index v13 v23 @74
+	v13:{uint32,uint32,uint32,uint32} = call "codesAtAny" v10 v12 @38
+	v14:float32 = call "floatAt" v1 v7 @91
+	v15:uint32 = field v13 @61
+	v16:uint32 = const "2155905152"
+	v17:uint32 = xor v15 v16
+	v18:uint32 = field v13 #1 @67
+	v19:uint32 = const "2155905152"
+	v20:uint32 = xor v18 v19
+	v21:uint32 = field v13 #2 @73
+	v22:uint32 = const "2155905152"
+	v23:uint32 = xor v21 v22
+	v24:uint32 = field v13 #3 @79
 	v25:uint32 = const "2155905152"
 	v26:uint32 = xor v24 v25
-	v27:int = const "3"
-	v28:uint32 = index v13 v27 @81
-	v29:uint32 = const "2155905152"
-	v30:uint32 = xor v28 v29
-	v31:[4]uint32 = compose v18 v22 v26 v30 @57
-	v32:float32 = const "128"
-	v33:float32 = zero
-	v34:uint8 = zero
-	v35:bool = zero
-	v36:{[4]uint32,float32,float32,float32,uint8,bool} = compose v31 v14 v33 v32 v34 v35 @53
-	return v36 @52
+	v27:{uint32,uint32,uint32,uint32} = compose v17 v20 v23 v26 @57
+	v28:float32 = const "128"
+	v29:float32 = zero
+	v30:uint8 = zero
+	v31:bool = zero
+	v32:{{uint32,uint32,uint32,uint32},float32,float32,float32,uint8,bool} = compose v27 v14 v29 v28 v30 v31 @53
+	return v32 @52
 }
 
-func "decodeIQ4NL" :{[4]uint32,float32,float32,float32,uint8,bool} @41 { v1:[]uint16 v2:int v3:int v4:int
-	v5:{[4]uint32,float32,float32,float32,uint8,bool} = call "decodeQ40" v1 v2 v3 v4 @21
-	v6:*{[4]uint32,float32,float32,float32,uint8,bool} = var v5 @18
+func "decodeIQ4NL" :{{uint32,uint32,uint32,uint32},float32,float32,float32,uint8,bool} @41 { v1:[]uint16 v2:int v3:int v4:int
+	v5:{{uint32,uint32,uint32,uint32},float32,float32,float32,uint8,bool} = call "decodeQ40" v1 v2 v3 v4 @21
+	v6:*{{uint32,uint32,uint32,uint32},float32,float32,float32,uint8,bool} = var v5 @18
 	v7:uint8 = const "1"
 	v8:*uint8 = field v6 #4 @33
 	store v8 v7 @33
-	v9:{[4]uint32,float32,float32,float32,uint8,bool} = load v6 @38
+	v9:{{uint32,uint32,uint32,uint32},float32,float32,float32,uint8,bool} = load v6 @38
 	return v9 @37
 }
 
-func "codesAtByte" :[4]uint32 @43 { v1:[]uint8 v2:int
+func "codesAtByte" :{uint32,uint32,uint32,uint32} @43 { v1:[]uint8 v2:int
 	v31:func = closure :uint32 { v3:int
 		v4:*uint8 = index v1 v3 @27
 		v5:uint8 = load v4 @29
@@ -1320,15 +1293,15 @@ func "codesAtByte" :[4]uint32 @43 { v1:[]uint8 v2:int
 	v67:int = const "12"
 	v68:int = add v33 v67
 	v69:uint32 = apply v31 v68 @145
-	v70:[4]uint32 = compose v60 v63 v66 v69 @123
+	v70:{uint32,uint32,uint32,uint32} = compose v60 v63 v66 v69 @123
 	v71:uint32 = const "24"
 	v72:uint32 = sub v71 v38
 	v73:uint32 = shr v59 v72 @155
-	v74:[4]uint32 = call "codes.shifted" v70 v73 v38 @153
+	v74:{uint32,uint32,uint32,uint32} = call "codes.shifted" v70 v73 v38 @153
 	return v74 @122
 }
 
-func "decodeMXFP4" :{[4]uint32,float32,float32,float32,uint8,bool} @42 { v1:[]uint8 v2:int v3:int v4:int
+func "decodeMXFP4" :{{uint32,uint32,uint32,uint32},float32,float32,float32,uint8,bool} @42 { v1:[]uint8 v2:int v3:int v4:int
 	v5:int = const "17"
 	v6:int = add v2 v3
 	v7:int = mul v5 v6
@@ -1351,15 +1324,15 @@ func "decodeMXFP4" :{[4]uint32,float32,float32,float32,uint8,bool} @42 { v1:[]ui
 	}
 	v22:int = const "1"
 	v23:int = add v7 v22
-	v24:[4]uint32 = call "codesAtByte" v1 v23 @70
-	v25:[4]uint32 = call "codes.nibbles" v24 v4 @79
+	v24:{uint32,uint32,uint32,uint32} = call "codesAtByte" v1 v23 @70
+	v25:{uint32,uint32,uint32,uint32} = call "codes.nibbles" v24 v4 @79
 	v26:uint32 = load v15 @93
 	v27:float32 = call "math:Float32frombits" v26 @92
 	v28:uint8 = const "2"
 	v29:float32 = zero
 	v30:float32 = zero
 	v31:bool = zero
-	v32:{[4]uint32,float32,float32,float32,uint8,bool} = compose v25 v27 v29 v30 v28 v31 @65
+	v32:{{uint32,uint32,uint32,uint32},float32,float32,float32,uint8,bool} = compose v25 v27 v29 v30 v28 v31 @65
 	return v32 @64
 }
 
@@ -1396,7 +1369,7 @@ func "byteAt" :uint32 @47 { v1:[]uint16 v2:int v3:int
 	return v17 @16
 }
 
-func "decodeQ2K" :{[4]uint32,float32,float32,float32,uint8,bool} @45 { v1:[]uint16 v2:int v3:int v4:int
+func "decodeQ2K" :{{uint32,uint32,uint32,uint32},float32,float32,float32,uint8,bool} @45 { v1:[]uint16 v2:int v3:int v4:int
 	v5:int v6:int = call "inLines" v3 v4 @23
 	v7:int = const "42"
 	v8:uint = const "3"
@@ -1415,11 +1388,11 @@ func "decodeQ2K" :{[4]uint32,float32,float32,float32,uint8,bool} @45 { v1:[]uint
 	v21:int = const "8"
 	v22:int = mul v21 v6
 	v23:int = add v20 v22
-	v24:[4]uint32 = call "codesAt" v1 v23 @60
+	v24:{uint32,uint32,uint32,uint32} = call "codesAt" v1 v23 @60
 	v25:int = const "2"
 	v26:int = mul v25 v5
 	v27:uint32 = const "2"
-	v28:[4]uint32 = call "codes.field" v24 v26 v27 @79
+	v28:{uint32,uint32,uint32,uint32} = call "codes.field" v24 v26 v27 @79
 	v29:int = const "40"
 	v30:int = add v11 v29
 	v31:float32 = call "floatAt" v1 v30 @90
@@ -1438,11 +1411,11 @@ func "decodeQ2K" :{[4]uint32,float32,float32,float32,uint8,bool} @45 { v1:[]uint
 	v44:bool = const "true"
 	v45:float32 = zero
 	v46:uint8 = zero
-	v47:{[4]uint32,float32,float32,float32,uint8,bool} = compose v28 v38 v43 v45 v46 v44 @55
+	v47:{{uint32,uint32,uint32,uint32},float32,float32,float32,uint8,bool} = compose v28 v38 v43 v45 v46 v44 @55
 	return v47 @54
 }
 
-func "decodeQ3K" :{[4]uint32,float32,float32,float32,uint8,bool} @48 { v1:[]uint16 v2:int v3:int v4:int
+func "decodeQ3K" :{{uint32,uint32,uint32,uint32},float32,float32,float32,uint8,bool} @48 { v1:[]uint16 v2:int v3:int v4:int
 	v5:int v6:int = call "inLines" v3 v4 @23
 	v7:int = const "55"
 	v8:uint = const "3"
@@ -1459,17 +1432,17 @@ func "decodeQ3K" :{[4]uint32,float32,float32,float32,uint8,bool} @48 { v1:[]uint
 	v19:int = const "8"
 	v20:int = mul v19 v6
 	v21:int = add v18 v20
-	v22:[4]uint32 = call "codesAtAny" v1 v21 @46
+	v22:{uint32,uint32,uint32,uint32} = call "codesAtAny" v1 v21 @46
 	v23:int = const "2"
 	v24:int = mul v23 v5
 	v25:uint32 = const "2"
-	v26:[4]uint32 = call "codes.field" v22 v24 v25 @65
+	v26:{uint32,uint32,uint32,uint32} = call "codes.field" v22 v24 v25 @65
 	v27:int = const "8"
 	v28:int = mul v27 v6
 	v29:int = add v11 v28
-	v30:[4]uint32 = call "codesAtAny" v1 v29 @74
+	v30:{uint32,uint32,uint32,uint32} = call "codesAtAny" v1 v29 @74
 	v31:uint32 = const "1"
-	v32:[4]uint32 = call "codes.field" v30 v5 v31 @85
+	v32:{uint32,uint32,uint32,uint32} = call "codes.field" v30 v5 v31 @85
 	v33:int = const "48"
 	v34:int = add v11 v33
 	v35:int = const "2"
@@ -1497,7 +1470,7 @@ func "decodeQ3K" :{[4]uint32,float32,float32,float32,uint8,bool} @48 { v1:[]uint
 	v57:uint32 = shl v55 v56 @144
 	v58:uint32 = or v49 v57
 	v59:uint32 = const "2"
-	v60:[4]uint32 = call "codes.under" v26 v32 v59 @155
+	v60:{uint32,uint32,uint32,uint32} = call "codes.under" v26 v32 v59 @155
 	v61:int = const "54"
 	v62:int = add v11 v61
 	v63:float32 = call "floatAt" v1 v62 @168
@@ -1510,11 +1483,11 @@ func "decodeQ3K" :{[4]uint32,float32,float32,float32,uint8,bool} @48 { v1:[]uint
 	v70:float32 = zero
 	v71:uint8 = zero
 	v72:bool = zero
-	v73:{[4]uint32,float32,float32,float32,uint8,bool} = compose v60 v69 v70 v64 v71 v72 @148
+	v73:{{uint32,uint32,uint32,uint32},float32,float32,float32,uint8,bool} = compose v60 v69 v70 v64 v71 v72 @148
 	return v73 @147
 }
 
-func "scaledByLine" :{[4]uint32,float32,float32,float32,uint8,bool} @50 { v1:[]uint16 v2:int v3:int v4:int v5:[4]uint32
+func "scaledByLine" :{{uint32,uint32,uint32,uint32},float32,float32,float32,uint8,bool} @50 { v1:[]uint16 v2:int v3:int v4:int v5:{uint32,uint32,uint32,uint32}
 	v6:int = const "2"
 	v7:int = add v2 v6
 	v8:uint32 = call "wordAt" v1 v7 @41
@@ -1582,11 +1555,11 @@ func "scaledByLine" :{[4]uint32,float32,float32,float32,uint8,bool} @50 { v1:[]u
 	v65:bool = const "true"
 	v66:float32 = zero
 	v67:uint8 = zero
-	v68:{[4]uint32,float32,float32,float32,uint8,bool} = compose v5 v62 v64 v66 v67 v65 @137
+	v68:{{uint32,uint32,uint32,uint32},float32,float32,float32,uint8,bool} = compose v5 v62 v64 v66 v67 v65 @137
 	return v68 @136
 }
 
-func "decodeQ4K" :{[4]uint32,float32,float32,float32,uint8,bool} @49 { v1:[]uint16 v2:int v3:int v4:int
+func "decodeQ4K" :{{uint32,uint32,uint32,uint32},float32,float32,float32,uint8,bool} @49 { v1:[]uint16 v2:int v3:int v4:int
 	v5:int = const "72"
 	v6:uint = const "3"
 	v7:int = shr v3 v6 @26
@@ -1599,13 +1572,13 @@ func "decodeQ4K" :{[4]uint32,float32,float32,float32,uint8,bool} @49 { v1:[]uint
 	v14:int = const "8"
 	v15:int = mul v13 v14
 	v16:int = add v11 v15
-	v17:[4]uint32 = call "codesAt" v1 v16 @42
-	v18:[4]uint32 = call "codes.nibbles" v17 v4 @57
-	v19:{[4]uint32,float32,float32,float32,uint8,bool} = call "scaledByLine" v1 v9 v3 v4 v18 @32
+	v17:{uint32,uint32,uint32,uint32} = call "codesAt" v1 v16 @42
+	v18:{uint32,uint32,uint32,uint32} = call "codes.nibbles" v17 v4 @57
+	v19:{{uint32,uint32,uint32,uint32},float32,float32,float32,uint8,bool} = call "scaledByLine" v1 v9 v3 v4 v18 @32
 	return v19 @30
 }
 
-func "decodeQ5K" :{[4]uint32,float32,float32,float32,uint8,bool} @51 { v1:[]uint16 v2:int v3:int v4:int
+func "decodeQ5K" :{{uint32,uint32,uint32,uint32},float32,float32,float32,uint8,bool} @51 { v1:[]uint16 v2:int v3:int v4:int
 	v5:int v6:int = call "inLines" v3 v4 @23
 	v7:int = const "88"
 	v8:uint = const "3"
@@ -1619,23 +1592,23 @@ func "decodeQ5K" :{[4]uint32,float32,float32,float32,uint8,bool} @51 { v1:[]uint
 	v16:int = const "8"
 	v17:int = mul v15 v16
 	v18:int = add v13 v17
-	v19:[4]uint32 = call "codesAt" v1 v18 @46
-	v20:[4]uint32 = call "codes.nibbles" v19 v4 @61
+	v19:{uint32,uint32,uint32,uint32} = call "codesAt" v1 v18 @46
+	v20:{uint32,uint32,uint32,uint32} = call "codes.nibbles" v19 v4 @61
 	v21:int = const "8"
 	v22:int = add v11 v21
 	v23:int = const "8"
 	v24:int = mul v23 v6
 	v25:int = add v22 v24
-	v26:[4]uint32 = call "codesAt" v1 v25 @66
+	v26:{uint32,uint32,uint32,uint32} = call "codesAt" v1 v25 @66
 	v27:uint32 = const "1"
-	v28:[4]uint32 = call "codes.field" v26 v5 v27 @79
+	v28:{uint32,uint32,uint32,uint32} = call "codes.field" v26 v5 v27 @79
 	v29:uint32 = const "4"
-	v30:[4]uint32 = call "codes.under" v20 v28 v29 @99
-	v31:{[4]uint32,float32,float32,float32,uint8,bool} = call "scaledByLine" v1 v11 v3 v4 v30 @87
+	v30:{uint32,uint32,uint32,uint32} = call "codes.under" v20 v28 v29 @99
+	v31:{{uint32,uint32,uint32,uint32},float32,float32,float32,uint8,bool} = call "scaledByLine" v1 v11 v3 v4 v30 @87
 	return v31 @85
 }
 
-func "decodeQ6K" :{[4]uint32,float32,float32,float32,uint8,bool} @52 { v1:[]uint16 v2:int v3:int v4:int
+func "decodeQ6K" :{{uint32,uint32,uint32,uint32},float32,float32,float32,uint8,bool} @52 { v1:[]uint16 v2:int v3:int v4:int
 	v5:int = const "105"
 	v6:uint = const "3"
 	v7:int = shr v3 v6 @30
@@ -1658,8 +1631,8 @@ func "decodeQ6K" :{[4]uint32,float32,float32,float32,uint8,bool} @52 { v1:[]uint
 	v24:int = const "8"
 	v25:int = mul v23 v24
 	v26:int = add v9 v25
-	v27:[4]uint32 = call "codesAtAny" v1 v26 @57
-	v28:[4]uint32 = call "codes.nibbles" v27 v4 @70
+	v27:{uint32,uint32,uint32,uint32} = call "codesAtAny" v1 v26 @57
+	v28:{uint32,uint32,uint32,uint32} = call "codes.nibbles" v27 v4 @70
 	v29:int = const "64"
 	v30:int = add v9 v29
 	v31:int = const "4"
@@ -1670,13 +1643,13 @@ func "decodeQ6K" :{[4]uint32,float32,float32,float32,uint8,bool} @52 { v1:[]uint
 	v36:int = const "8"
 	v37:int = mul v36 v21
 	v38:int = add v35 v37
-	v39:[4]uint32 = call "codesAtAny" v1 v38 @75
+	v39:{uint32,uint32,uint32,uint32} = call "codesAtAny" v1 v38 @75
 	v40:int = const "2"
 	v41:int = mul v40 v19
 	v42:uint32 = const "2"
-	v43:[4]uint32 = call "codes.field" v39 v41 v42 @94
+	v43:{uint32,uint32,uint32,uint32} = call "codes.field" v39 v41 v42 @94
 	v44:uint32 = const "4"
-	v45:[4]uint32 = call "codes.under" v28 v43 v44 @110
+	v45:{uint32,uint32,uint32,uint32} = call "codes.under" v28 v43 v44 @110
 	v46:int = const "104"
 	v47:int = add v9 v46
 	v48:float32 = call "floatAt" v1 v47 @123
@@ -1692,11 +1665,11 @@ func "decodeQ6K" :{[4]uint32,float32,float32,float32,uint8,bool} @52 { v1:[]uint
 	v58:float32 = zero
 	v59:uint8 = zero
 	v60:bool = zero
-	v61:{[4]uint32,float32,float32,float32,uint8,bool} = compose v45 v57 v58 v53 v59 v60 @103
+	v61:{{uint32,uint32,uint32,uint32},float32,float32,float32,uint8,bool} = compose v45 v57 v58 v53 v59 v60 @103
 	return v61 @102
 }
 
-func "decodeIQ4XS" :{[4]uint32,float32,float32,float32,uint8,bool} @53 { v1:[]uint16 v2:int v3:int v4:int
+func "decodeIQ4XS" :{{uint32,uint32,uint32,uint32},float32,float32,float32,uint8,bool} @53 { v1:[]uint16 v2:int v3:int v4:int
 	v5:int = const "68"
 	v6:uint = const "3"
 	v7:int = shr v3 v6 @28
@@ -1733,8 +1706,8 @@ func "decodeIQ4XS" :{[4]uint32,float32,float32,float32,uint8,bool} @53 { v1:[]ui
 	v38:int = const "8"
 	v39:int = mul v37 v38
 	v40:int = add v35 v39
-	v41:[4]uint32 = call "codesAt" v1 v40 @84
-	v42:[4]uint32 = call "codes.nibbles" v41 v4 @99
+	v41:{uint32,uint32,uint32,uint32} = call "codesAt" v1 v40 @84
+	v42:{uint32,uint32,uint32,uint32} = call "codes.nibbles" v41 v4 @99
 	v43:float32 = call "floatAt" v1 v9 @110
 	v44:uint8 = const "1"
 	v45:int32 = convert v33 @119
@@ -1745,7 +1718,7 @@ func "decodeIQ4XS" :{[4]uint32,float32,float32,float32,uint8,bool} @53 { v1:[]ui
 	v50:float32 = zero
 	v51:float32 = zero
 	v52:bool = zero
-	v53:{[4]uint32,float32,float32,float32,uint8,bool} = compose v42 v49 v50 v51 v44 v52 @79
+	v53:{{uint32,uint32,uint32,uint32},float32,float32,float32,uint8,bool} = compose v42 v49 v50 v51 v44 v52 @79
 	return v53 @78
 }
 
@@ -1804,154 +1777,157 @@ func "extent.checked" :int @60 { v1:{int,int,int,int} v2:int
 	return v13 @30
 }
 
-func "Strip.Dot" :float32 @61 { v1:*{[4]uint32,float32,float32,float32,uint8,bool} v2:*[16]float32 v3:float32
+func "Strip.Dot" :float32 @61 { v1:*{{uint32,uint32,uint32,uint32},float32,float32,float32,uint8,bool} v2:*[16]float32 v3:float32
 	v4:*float32 = var v3 @16
-	v5:int = const "0"
-	v6:*[4]uint32 = field v1 @35
-	v7:*uint32 = index v6 v5 @36
-	v8:uint32 = load v7 @38
-	v9:float32 v10:float32 v11:float32 v12:float32 = call "Strip.levelsOf" v1 v8 @32
-	v13:*float32 = var v9 @21
-	v14:*float32 = var v10 @23
-	v15:*float32 = var v11 @25
-	v16:*float32 = var v12 @27
-	v17:float32 = load v13 @43
-	v18:int = const "0"
-	v19:*float32 = index v2 v18 @46
-	v20:float32 = load v19 @48
-	v21:float32 = mul v17 v20
-	v22:float32 = load v14 @50
-	v23:int = const "1"
-	v24:*float32 = index v2 v23 @53
-	v25:float32 = load v24 @55
-	v26:float32 = mul v22 v25
-	v27:float32 = add v21 v26
-	v28:float32 = load v15 @57
-	v29:int = const "2"
-	v30:*float32 = index v2 v29 @60
-	v31:float32 = load v30 @62
-	v32:float32 = mul v28 v31
-	v33:float32 = add v27 v32
-	v34:float32 = load v16 @64
-	v35:int = const "3"
-	v36:*float32 = index v2 v35 @67
-	v37:float32 = load v36 @69
-	v38:float32 = mul v34 v37
-	v39:float32 = add v33 v38
-	v40:*float32 = var v39 @41
-	v41:int = const "1"
-	v42:*int = var v41 @72
+	v5:*{uint32,uint32,uint32,uint32} = field v1 @35
+	v6:*uint32 = field v5 @37
+	v7:uint32 = load v6 @37
+	v8:float32 v9:float32 v10:float32 v11:float32 = call "Strip.levelsOf" v1 v7 @32
+	v12:*float32 = var v8 @21
+	v13:*float32 = var v9 @23
+	v14:*float32 = var v10 @25
+	v15:*float32 = var v11 @27
+	v16:float32 = load v12 @42
+	v17:int = const "0"
+	v18:*float32 = index v2 v17 @45
+	v19:float32 = load v18 @47
+	v20:float32 = mul v16 v19
+	v21:float32 = load v13 @49
+	v22:int = const "1"
+	v23:*float32 = index v2 v22 @52
+	v24:float32 = load v23 @54
+	v25:float32 = mul v21 v24
+	v26:float32 = add v20 v25
+	v27:float32 = load v14 @56
+	v28:int = const "2"
+	v29:*float32 = index v2 v28 @59
+	v30:float32 = load v29 @61
+	v31:float32 = mul v27 v30
+	v32:float32 = add v26 v31
+	v33:float32 = load v15 @63
+	v34:int = const "3"
+	v35:*float32 = index v2 v34 @66
+	v36:float32 = load v35 @68
+	v37:float32 = mul v33 v36
+	v38:float32 = add v32 v37
+	v39:*float32 = var v38 @40
+	v40:*{uint32,uint32,uint32,uint32} = field v1 @83
+	v41:*uint32 = field v40 #1 @85
+	v42:uint32 = load v41 @85
+	v43:*{uint32,uint32,uint32,uint32} = field v1 @89
+	v44:*uint32 = field v43 #2 @91
+	v45:uint32 = load v44 @91
+	v46:*{uint32,uint32,uint32,uint32} = field v1 @95
+	v47:*uint32 = field v46 #3 @97
+	v48:uint32 = load v47 @97
+	v49:[3]uint32 = compose v42 v45 v48 @76
+	v50:int = len v49
+	v51:int = zero
+	v52:*int = var v51
 	loop {
-		v43:int = load v42 @76
-		v44:int = const "4"
-		v45:bool = lt v43 v44
-		if v45 @76 {
+		v53:int = load v52
+		v54:bool = lt v53 v50
+		if v54 @76 {
 		} {
 			break
 		}
+		v55:uint32 = element v49 v53 @76
 		block {
-			v46:int = load v42 @104
-			v47:*[4]uint32 = field v1 @102
-			v48:*uint32 = index v47 v46 @103
-			v49:uint32 = load v48 @105
-			v50:float32 v51:float32 v52:float32 v53:float32 = call "Strip.levelsOf" v1 v49 @99
-			store v13 v50 @88
-			store v14 v51 @90
-			store v15 v52 @92
-			store v16 v53 @94
-			v54:float32 = load v40 @110
-			v55:float32 = load v13 @112
-			v56:int = const "4"
-			v57:int = load v42 @118
-			v58:int = mul v56 v57
-			v59:*float32 = index v2 v58 @115
-			v60:float32 = load v59 @119
-			v61:float32 = mul v55 v60
-			v62:float32 = add v54 v61
-			v63:float32 = load v14 @121
+			v56:float32 v57:float32 v58:float32 v59:float32 = call "Strip.levelsOf" v1 v55 @111
+			store v12 v56 @100
+			store v13 v57 @102
+			store v14 v58 @104
+			store v15 v59 @106
+			v60:float32 = load v39 @117
+			v61:float32 = load v12 @119
+			v62:int = const "4"
+			v63:int = mul v62 v53
 			v64:int = const "4"
-			v65:int = load v42 @127
-			v66:int = mul v64 v65
-			v67:int = const "1"
-			v68:int = add v66 v67
-			v69:*float32 = index v2 v68 @124
-			v70:float32 = load v69 @130
-			v71:float32 = mul v63 v70
-			v72:float32 = add v62 v71
-			v73:float32 = load v15 @132
-			v74:int = const "4"
-			v75:int = load v42 @138
-			v76:int = mul v74 v75
-			v77:int = const "2"
-			v78:int = add v76 v77
-			v79:*float32 = index v2 v78 @135
-			v80:float32 = load v79 @141
-			v81:float32 = mul v73 v80
-			v82:float32 = add v72 v81
-			v83:float32 = load v16 @143
-			v84:int = const "4"
-			v85:int = load v42 @149
-			v86:int = mul v84 v85
-			v87:int = const "3"
-			v88:int = add v86 v87
-			v89:*float32 = index v2 v88 @146
-			v90:float32 = load v89 @152
-			v91:float32 = mul v83 v90
-			v92:float32 = add v82 v91
-			store v40 v92 @108
+			v65:int = add v63 v64
+			v66:*float32 = index v2 v65 @122
+			v67:float32 = load v66 @128
+			v68:float32 = mul v61 v67
+			v69:float32 = add v60 v68
+			v70:float32 = load v13 @130
+			v71:int = const "4"
+			v72:int = mul v71 v53
+			v73:int = const "5"
+			v74:int = add v72 v73
+			v75:*float32 = index v2 v74 @133
+			v76:float32 = load v75 @139
+			v77:float32 = mul v70 v76
+			v78:float32 = add v69 v77
+			v79:float32 = load v14 @141
+			v80:int = const "4"
+			v81:int = mul v80 v53
+			v82:int = const "6"
+			v83:int = add v81 v82
+			v84:*float32 = index v2 v83 @144
+			v85:float32 = load v84 @150
+			v86:float32 = mul v79 v85
+			v87:float32 = add v78 v86
+			v88:float32 = load v15 @152
+			v89:int = const "4"
+			v90:int = mul v89 v53
+			v91:int = const "7"
+			v92:int = add v90 v91
+			v93:*float32 = index v2 v92 @155
+			v94:float32 = load v93 @161
+			v95:float32 = mul v88 v94
+			v96:float32 = add v87 v95
+			store v39 v96 @115
 		}
-		v93:int = load v42 @86
-		v94:int = const "1"
-		v95:int = add v93 v94
-		store v42 v95 @86
+		v97:int = const "1"
+		v98:int = add v53 v97
+		store v52 v98
 	}
-	v96:float32 = load v4 @156
-	v97:*float32 = field v1 #1 @159
-	v98:float32 = load v97 @159
-	v99:float32 = load v40 @161
-	v100:float32 = mul v98 v99
-	v101:float32 = add v96 v100
-	store v4 v101 @156
-	v102:*bool = field v1 #5 @166
-	v103:bool = load v102 @166
-	if v103 @164 {
-		v104:int = const "0"
-		v105:*float32 = index v2 v104 @171
-		v106:float32 = load v105 @173
-		v107:*float32 = var v106 @168
-		v108:int = const "1"
-		v109:*int = var v108 @176
+	v99:float32 = load v4 @165
+	v100:*float32 = field v1 #1 @168
+	v101:float32 = load v100 @168
+	v102:float32 = load v39 @170
+	v103:float32 = mul v101 v102
+	v104:float32 = add v99 v103
+	store v4 v104 @165
+	v105:*bool = field v1 #5 @175
+	v106:bool = load v105 @175
+	if v106 @173 {
+		v107:int = const "0"
+		v108:*float32 = index v2 v107 @180
+		v109:float32 = load v108 @182
+		v110:*float32 = var v109 @177
+		v111:int = const "1"
+		v112:*int = var v111 @185
 		loop {
-			v110:int = load v109 @180
-			v111:int = const "16"
-			v112:bool = lt v110 v111
-			if v112 @180 {
+			v113:int = load v112 @189
+			v114:int = const "16"
+			v115:bool = lt v113 v114
+			if v115 @189 {
 			} {
 				break
 			}
 			block {
-				v113:float32 = load v107 @188
-				v114:int = load v109 @191
-				v115:*float32 = index v2 v114 @190
-				v116:float32 = load v115 @192
-				v117:float32 = add v113 v116
-				store v107 v117 @188
+				v116:float32 = load v110 @197
+				v117:int = load v112 @200
+				v118:*float32 = index v2 v117 @199
+				v119:float32 = load v118 @201
+				v120:float32 = add v116 v119
+				store v110 v120 @197
 			}
-			v118:int = load v109 @185
-			v119:int = const "1"
-			v120:int = add v118 v119
-			store v109 v120 @185
+			v121:int = load v112 @194
+			v122:int = const "1"
+			v123:int = add v121 v122
+			store v112 v123 @194
 		}
-		v121:float32 = load v4 @196
-		v122:*float32 = field v1 #2 @199
-		v123:float32 = load v122 @199
-		v124:float32 = load v107 @201
-		v125:float32 = mul v123 v124
-		v126:float32 = add v121 v125
-		store v4 v126 @196
+		v124:float32 = load v4 @205
+		v125:*float32 = field v1 #2 @208
+		v126:float32 = load v125 @208
+		v127:float32 = load v110 @210
+		v128:float32 = mul v126 v127
+		v129:float32 = add v124 v128
+		store v4 v129 @205
 	}
-	v127:float32 = load v4 @205
-	return v127 @204
+	v130:float32 = load v4 @214
+	return v130 @213
 }
 
 func "Pairing.Start" :int @62 { v1:int v2:int v3:int
@@ -2007,8 +1983,8 @@ func "multiplySerially" @58 { v1:{} v2:{int,int,int,int} v3:int v4:func v5:func 
 					break
 				}
 				block {
-					v33:{[4]uint32,float32,float32,float32,uint8,bool} = apply v4 v12 v26 v31 @129
-					v34:*{[4]uint32,float32,float32,float32,uint8,bool} = var v33 @126
+					v33:{{uint32,uint32,uint32,uint32},float32,float32,float32,uint8,bool} = apply v4 v12 v26 v31 @129
+					v34:*{{uint32,uint32,uint32,uint32},float32,float32,float32,uint8,bool} = var v33 @126
 					v35:int = call "Pairing.Start" v3 v26 v31 @156
 					v36:[]float32 = slice v20 v35 @152
 					v37:*[16]float32 = convert v36 @150
@@ -2305,8 +2281,8 @@ func "multiplyInTeams" @65 { v1:{} v2:{int,int,int,int} v3:{int,int,int,int} v4:
 			break
 		}
 		block {
-			v53:[4][2]{[4]uint32,float32,float32,float32,uint8,bool} = zero
-			v54:*[4][2]{[4]uint32,float32,float32,float32,uint8,bool} = var v53 @204
+			v53:[4][2]{{uint32,uint32,uint32,uint32},float32,float32,float32,uint8,bool} = zero
+			v54:*[4][2]{{uint32,uint32,uint32,uint32},float32,float32,float32,uint8,bool} = var v53 @204
 			v55:int = field v3 #2 @219
 			v56:int = zero
 			v57:*int = var v56
@@ -2322,14 +2298,14 @@ func "multiplyInTeams" @65 { v1:{} v2:{int,int,int,int} v3:{int,int,int,int} v4:
 					v61:int = load v60 @236
 					v62:int = load v49 @238
 					v63:int = const "0"
-					v64:{[4]uint32,float32,float32,float32,uint8,bool} = apply v4 v61 v62 v63 @232
+					v64:{{uint32,uint32,uint32,uint32},float32,float32,float32,uint8,bool} = apply v4 v61 v62 v63 @232
 					v65:*int = index v31 v58 @246
 					v66:int = load v65 @248
 					v67:int = load v49 @250
 					v68:int = const "1"
-					v69:{[4]uint32,float32,float32,float32,uint8,bool} = apply v4 v66 v67 v68 @244
-					v70:[2]{[4]uint32,float32,float32,float32,uint8,bool} = compose v64 v69 @226
-					v71:*[2]{[4]uint32,float32,float32,float32,uint8,bool} = index v54 v58 @222
+					v69:{{uint32,uint32,uint32,uint32},float32,float32,float32,uint8,bool} = apply v4 v66 v67 v68 @244
+					v70:[2]{{uint32,uint32,uint32,uint32},float32,float32,float32,uint8,bool} = compose v64 v69 @226
+					v71:*[2]{{uint32,uint32,uint32,uint32},float32,float32,float32,uint8,bool} = index v54 v58 @222
 					store v71 v70 @224
 				}
 				v72:int = const "1"
@@ -2402,8 +2378,8 @@ func "multiplyInTeams" @65 { v1:{} v2:{int,int,int,int} v3:{int,int,int,int} v4:
 								break
 							}
 							block {
-								v118:*[2]{[4]uint32,float32,float32,float32,uint8,bool} = index v54 v116 @367
-								v119:*{[4]uint32,float32,float32,float32,uint8,bool} = index v118 v74 @370
+								v118:*[2]{{uint32,uint32,uint32,uint32},float32,float32,float32,uint8,bool} = index v54 v116 @367
+								v119:*{{uint32,uint32,uint32,uint32},float32,float32,float32,uint8,bool} = index v118 v74 @370
 								v120:int = field v3 #3 @385
 								v121:int = mul v116 v120
 								v122:int = add v121 v78
