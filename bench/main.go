@@ -1,4 +1,4 @@
-// Bench times Weft against the same work in CUDA C. README.md gives the method.
+// Bench times Weft against the same work in CUDA C or PyTorch. README.md gives the method.
 package main
 
 import (
@@ -20,9 +20,16 @@ func main() {
 	backends := flag.String("backends", "cuda,vulkan", "the `list` of backends to time")
 	check := flag.Bool("check", false, "only check Weft's results, at a small size, on the default device")
 	size := flag.Int("size", 0, "time the rows at this many `elements`, not at their own sizes")
+	eager := flag.Bool("eager", false, "time the tensor rows by making and computing each result, not by replaying a program")
+	flag.Float64Var(&sampleSeconds, "sample", sampleSeconds, "the least `seconds` in a sample")
 	flag.Parse()
 
-	chosen, err := findRows(flag.Args())
+	var chosen []row
+	var err error
+	tensors, others := findTensorRows(flag.Args())
+	if len(others) > 0 || flag.NArg() == 0 {
+		chosen, err = findRows(others)
+	}
 	for i := range chosen {
 		chosen[i].size = cmp.Or(*size, chosen[i].size)
 	}
@@ -33,7 +40,7 @@ func main() {
 	case *peers == "":
 		err = errors.New("use bench/run.sh to time the rows, or -check to try them")
 	default:
-		err = compareRows(chosen, *peers, strings.Split(*backends, ","))
+		err = compareRows(chosen, tensors, *eager, *peers, strings.Split(*backends, ","))
 	}
 	if err != nil {
 		log.Fatal(err)
@@ -56,7 +63,7 @@ func checkRows(chosen []row) error {
 }
 
 // compareRows goes on after a failure, so that one run gives every figure it can.
-func compareRows(chosen []row, peerDir string, backends []string) error {
+func compareRows(chosen []row, tensors []tensorRow, eager bool, peerDir string, backends []string) error {
 	card, err := peerCard()
 	if err != nil {
 		return err
@@ -79,6 +86,8 @@ func compareRows(chosen []row, peerDir string, backends []string) error {
 		printLines(results)
 		all, errs = append(all, results...), append(errs, err)
 	}
+	results, err := compareTensorRows(tensors, devices, eager)
+	all, errs = append(all, results...), append(errs, err)
 	for _, backend := range backends {
 		printLines(summarise(backend, all))
 	}

@@ -2,10 +2,12 @@ package main
 
 import "slices"
 
+// sampleSeconds is long enough to hide the cost of submitting and waiting.
+var sampleSeconds = 0.05
+
 const (
-	sampleSeconds = 0.05 // long enough to hide the cost of submitting and waiting
-	warmUps       = 4    // samples thrown away while the card's clocks settle
-	samples       = 11
+	warmUps = 4 // samples thrown away while the card's clocks settle
+	samples = 11
 )
 
 // runner does a problem's work count times, waits for it, and returns the seconds

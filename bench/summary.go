@@ -54,7 +54,7 @@ func worst(results []result) result {
 
 // summarise returns the summaries for which a backend has every result.
 func summarise(backend string, results []result) (lines []result) {
-	for _, s := range summaries {
+	for _, s := range slices.Concat(summaries, tensorSummaries) {
 		var parts []result
 		for _, name := range s.rows {
 			if i := slices.IndexFunc(results, func(r result) bool { return r.row == name && r.backend == backend }); i >= 0 {
