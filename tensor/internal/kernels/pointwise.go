@@ -32,7 +32,7 @@ func Arithmetic[T Number](op Op, a, b T) T {
 	case Sub:
 		return a - b
 	case Mul:
-		return T(a * b)
+		return T(a * b) //nolint:unconvert // see above
 	case Div:
 		return a / b
 	case Min:
@@ -115,13 +115,13 @@ func Function[T Float](op Op, x T) T {
 	case Softplus:
 		return max(x, 0) + basic(Log1p, basic(Exp, min(x, -x)))
 	case SiLU:
-		return T(x * sigmoid(x))
+		return T(x * sigmoid(x)) //nolint:unconvert // see above
 	case GELU:
-		return T(0.5 * x * (1 + basic(Erf, x*(1/math.Sqrt2))))
+		return T(0.5 * x * (1 + basic(Erf, x*(1/math.Sqrt2)))) //nolint:unconvert // see above
 	case GELUTanh: // (1 + tanh(y)) / 2 is the sigmoid of 2y
-		return T(x * sigmoid(2*math.Sqrt2/math.SqrtPi*x*(1+0.044715*x*x)))
+		return T(x * sigmoid(2*math.Sqrt2/math.SqrtPi*x*(1+0.044715*x*x))) //nolint:unconvert // see above
 	}
-	return T(basic(op, x))
+	return T(basic(op, x)) //nolint:unconvert // see above
 }
 
 func sigmoid[T Float](x T) T { return 1 / (1 + basic(Exp, -x)) }
