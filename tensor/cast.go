@@ -17,7 +17,7 @@ func (t *Tensor) Cast(to DType) *Tensor {
 	case t.isScalar():
 		return to.number().constant(nil, *t.node.scalar).Cast(to).Broadcast(t.Shape()...)
 	case from == to:
-		return t
+		return t.decoded()
 	case from == Float16:
 		return Map(t, kernels.FromFloat16Fn).cheaply().Cast(to)
 	case from == BFloat16:

@@ -26,7 +26,7 @@ func ToBuffer[T Element](t *Tensor) (weft.Buffer[T], error) {
 	if bad := mistyped[T](t); bad != nil {
 		return weft.Buffer[T]{}, bad.err
 	}
-	if t = t.Compute(); t.err != nil {
+	if t = t.decoded().Compute(); t.err != nil {
 		return weft.Buffer[T]{}, t.err
 	}
 	return as[T](t.node.data).Slice(t.view.Extent()), nil
@@ -46,7 +46,7 @@ func (t *Tensor) Compute() *Tensor {
 
 // Compute returns tensors that hold what some recipes give now, in row-major order. Use it
 // to keep a result that is needed again, since a recipe is worked out afresh each time.
-// A tensor that is already stored in that order is returned as it is.
+// A tensor that is already stored in that order is returned as it is, and a quantised one stays so.
 func Compute(ts ...*Tensor) ([]*Tensor, error) {
 	p, outputs, err := planFor(ts)
 	if err != nil {
@@ -83,7 +83,7 @@ func planFor(ts []*Tensor) (p *plan, nodes []*node, err error) {
 	var outputs []output
 	nodes = make([]*node, len(ts))
 	for i, t := range ts {
-		if !t.dense() {
+		if t = t.storage(); !t.dense() {
 			outputs = append(outputs, t.asOutput())
 			nodes[i] = outputs[len(outputs)-1].node
 		}
@@ -95,8 +95,9 @@ func results(ts []*Tensor, nodes []*node, memory map[*node]weft.Buffer[byte], ow
 	ts = slices.Clone(ts)
 	for i, n := range nodes {
 		if n != nil {
-			ts[i] = over(memory[n], n.dtype, ts[i].Shape())
-			ts[i].node.owned = owned
+			stored := over(memory[n], n.dtype, ts[i].storage().Shape())
+			stored.node.owned = owned
+			ts[i] = ts[i].keptIn(stored)
 		}
 	}
 	return ts

@@ -18,8 +18,9 @@ type node struct {
 	count  int
 	inputs []input
 
-	// It has one of these four.
+	// It has one of these five.
 	data   weft.Buffer[byte]     // stored elements
+	blocks *blocks               // quantised ones
 	source func(at index) any    // elements that follow from their indexes
 	apply  func(args []any) any  // a function of the inputs' elements; all have one shape
 	launch func(c *call) weft.Op // kernels of its own
@@ -114,6 +115,9 @@ func newTensor(n *node, shape []int) *Tensor {
 	}
 	if bad := broken(ts...); bad != nil {
 		return bad
+	}
+	for i, t := range ts {
+		n.inputs[i].Tensor = t.decoded()
 	}
 	// Operators may split axes for their own use, so only the size is checked.
 	if bad := badSize(shape); bad != nil {

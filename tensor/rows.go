@@ -15,6 +15,9 @@ func (t *Tensor) GetRows(ids *Tensor) *Tensor {
 	if bad != nil {
 		return bad
 	}
+	if t.node.blocks != nil {
+		return t.quantizedRows(ids, shape, width)
+	}
 	rows := t.size(0)
 	get := func(c *call) weft.Op { return elements[t.node.dtype].getRows(c, rows) }
 	return operator(t.node.dtype, shape, width, get, often(t), often(ids.Cast(Int64))).blame("checkRow")

@@ -172,8 +172,8 @@ func (t *Tensor) Device() *weft.Device {
 // Free frees the memory that [FromSlice] or [Compute] took for t, or for the tensor that t
 // is a view of. It does nothing to any other tensor. The garbage collector does the same, but late.
 func (t *Tensor) Free() {
-	if t.node != nil && t.node.owned {
-		t.node.data.Free()
+	if t.node != nil && t.storage().node.owned {
+		t.storage().node.data.Free()
 	}
 }
 
