@@ -6,6 +6,7 @@ package tokenizer
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -35,6 +36,9 @@ type scheme interface {
 	startsWithBOS() bool
 }
 
+// ErrNoVocabulary is the error for a file that has no tokenizer.
+var ErrNoVocabulary = errors.New("the file has no vocabulary")
+
 // New reads the tokenizer of a file's metadata. It refuses by name any kind that it does not know.
 func New(m gguf.Metadata) (*Tokenizer, error) {
 	t, err := read(m)
@@ -50,9 +54,9 @@ var schemes = map[string]func(gguf.Metadata, *vocabulary) (scheme, error){
 }
 
 func read(m gguf.Metadata) (*Tokenizer, error) {
-	family, err := gguf.Get[string](m, "tokenizer.ggml.model")
-	if err != nil {
-		return nil, err
+	family, err := gguf.GetOr(m, "tokenizer.ggml.model", "none")
+	if err != nil || family == "none" || family == "no_vocab" {
+		return nil, cmp.Or(err, ErrNoVocabulary)
 	}
 	newScheme, known := schemes[family]
 	if !known {

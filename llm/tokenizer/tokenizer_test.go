@@ -160,7 +160,7 @@ func TestBadVocabularies(t *testing.T) {
 		words string
 	}{
 		{"model", "bert", `"bert" is not supported`},
-		{"model", nil, "no such key: tokenizer.ggml.model"},
+		{"model", nil, "has no vocabulary"},
 		{"pre", "tekken", `pre-tokenizer "tekken" is not supported`},
 		{"pre", nil, "does not name its pre-tokenizer"},
 		{"tokens", []int32{1}, "tokenizer.ggml.tokens holds"},
