@@ -171,9 +171,7 @@ func (e *expander) block(a *activation, b *ir.Block) {
 		if e.Ended() {
 			return
 		}
-		if in.Pos != 0 && a.fn.Decl != 0 {
-			e.Here = a.caller.Enter(a.unit.Decls[a.fn.Decl-1].Key, a.unit.Locate(a.fn.Decl, in.Pos))
-		}
+		e.locate(a, in)
 		c := call{args: make([]value, len(in.Args)), types: a.instantiate(in.Types)}
 		for i, arg := range in.Args {
 			c.args[i] = a.values[arg]
@@ -185,6 +183,24 @@ func (e *expander) block(a *activation, b *ir.Block) {
 			a.values[in.Results[i]] = v
 		}
 	}
+}
+
+func (e *expander) locate(a *activation, in *ir.Instr) {
+	if in.Pos != 0 && a.fn.Decl != 0 {
+		e.Here = a.caller.Enter(a.unit.Decls[a.fn.Decl-1].Key, a.unit.Locate(a.fn.Decl, in.Pos))
+	}
+}
+
+// guard makes a check of an If that only panics, so that it can be proved, shared or put off like any other.
+func (e *expander) guard(a *activation, in *ir.Instr, cond *flat.Value) (done bool) {
+	body := in.Blocks[0].Instrs
+	if len(in.Blocks) > 1 || len(body) != 2 || body[0].Op != ir.Const || body[1].Op != ir.Panic || body[1].Args[0] != body[0].Results[0] {
+		return false
+	}
+	e.block(a, &ir.Block{Instrs: body[:1]})
+	e.locate(a, body[1])
+	e.Check(e.Op(flat.Not, cond), plainSite(e.constantString(a.values[body[1].Args[0]], "panic")))
+	return true
 }
 
 func (e *expander) instr(a *activation, in *ir.Instr, c call) []value {
@@ -201,7 +217,9 @@ func (e *expander) instr(a *activation, in *ir.Instr, c call) []value {
 			return e.enter(a.frame, in.Blocks[0], in.Types, args, e.Here)
 		}}}
 	case ir.If, ir.Scope, ir.Loop:
-		e.construct(a, in, c)
+		if in.Op != ir.If || !e.guard(a, in, c.args[0].scalar) {
+			e.construct(a, in, c)
+		}
 	case ir.Break:
 		e.Exit(a.targets[len(a.targets)-1-in.N])
 	case ir.Return:

@@ -40,6 +40,7 @@ var Passes = []Pass{
 
 	{"headers", General, true, infallible(liftHeaders)},
 	{"unroll", General, true, infallible(unrollWhole)},
+	{"reuse", General, true, infallible(reuseLoads)},
 	{"overwritten", General, true, infallible(findOverwritten)},
 
 	{"reshape", Shaped, false, fallible(reshape)},

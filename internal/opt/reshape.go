@@ -184,7 +184,9 @@ func (j *jam) block(b *flat.Block) {
 		default:
 			n := 1
 			if v.Op == flat.Store { // each item's stay together, to be combined
-				n = slices.IndexFunc(b.Instrs[i:], func(v *flat.Value) bool { return v.Op != flat.Store && !v.Op.Pure() })
+				n = slices.IndexFunc(b.Instrs[i:], func(v *flat.Value) bool {
+					return v.Op != flat.Store && !v.Op.Pure() && (v.Op != flat.Check || isGuess(v))
+				})
 			}
 			for _, r := range j.items {
 				r.Instrs(b.Instrs[i : i+n])
