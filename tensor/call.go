@@ -45,15 +45,17 @@ func resultOf[T any](c *call) weft.Buffer[T] { return as[T](c.memory[c.node]) }
 func (c *call) runOf(i, width int) int { return c.run(c.operands[i], width, 1) }
 
 // run fills a wide access to the widest of an expression's leaves, or to elements of some size.
+// Where accesses cannot be wide, runs would only keep neighbouring items from neighbouring bytes.
 func (c *call) run(e *expression, width, size int) int {
+	run := width
 	for _, t := range e.leaves {
-		if stride := t.at.Inner().Stride; t.node.source == nil && stride != 0 {
-			if size = max(size, t.node.dtype.size()); stride != 1 && t.at.Inner().Size > shortAxis {
+		if inner := t.at.Inner(); t.node.source == nil && inner.Stride != 0 && inner.Size > shortAxis {
+			if size, run = max(size, t.node.dtype.size()), gcd(run, t.at.Run()); inner.Size < width {
 				return 1
 			}
 		}
 	}
-	return gcd(width, max(c.wide/size, 1))
+	return gcd(run, max(c.wide/size, 1))
 }
 
 // shortAxis is one that a run covers, whatever its stride.
@@ -126,7 +128,7 @@ func (c *call) index(at layout.Layout, width int) index {
 	return c.indexes[i].index
 }
 
-// newIndex takes a layout that splits at the width. If shifts is set, the sizes of columns' axes
+// newIndex takes a layout that splits at the width. If shifts is set, the sizes of rows' axes
 // that are powers of two are compiled in.
 func newIndex(at layout.Layout, width int, shifts bool) index {
 	rows, columns, _ := at.Split(width)
@@ -140,14 +142,14 @@ func newIndex(at layout.Layout, width int, shifts bool) index {
 	colStride, fasterColumns := slowest(columns)
 	f := kernels.AffineFn(at.Offset, rowStride, colStride, pitch(rowStride), pitch(colStride))
 	for _, a := range fasterRows {
-		f = kernels.SplitRowsFn(f, a.Size, a.Stride)
-	}
-	for _, a := range fasterColumns {
 		var shift uint8
 		if shifts && a.Size&(a.Size-1) == 0 {
 			shift = uint8(bits.TrailingZeros(uint(a.Size)))
 		}
-		f = kernels.SplitColumnsFn(f, a.Size, a.Stride, pitch(a.Stride), shift)
+		f = kernels.SplitRowsFn(f, a.Size, a.Stride, shift)
+	}
+	for _, a := range fasterColumns {
+		f = kernels.SplitColumnsFn(f, a.Size, a.Stride, pitch(a.Stride))
 	}
 	return f
 }

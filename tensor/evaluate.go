@@ -15,10 +15,7 @@ func (c *call) evaluate(e *expression, to layout.Layout) weft.Op {
 	for _, t := range e.leaves {
 		width = gcd(width, t.at.Inner().Size)
 	}
-	run := c.run(e, width, c.node.dtype.size())
-	if to.Inner().Stride != 1 {
-		run = 1
-	}
+	run := gcd(c.run(e, width, c.node.dtype.size()), to.Run())
 	return elements[c.node.dtype].tabulate(c.machine, c.put(to, width), c.bind(e, width, nil), to.Count()/width, width, run)
 }
 
@@ -70,9 +67,9 @@ func transpose[T Element](c *call, e *expression, leaf *term, to layout.Layout) 
 	for _, step := range tiling.Steps {
 		origin = kernels.StepTilesFn(origin, step.Tiles, step.Size, step.Last, step.From, step.To)
 	}
-	within := func(l layout.Layout) index { return newIndex(l, volume, true) }
+	within := func(l layout.Layout, run int) index { return newIndex(l, run, true) }
 	return kernels.TransposeOp(c.groups(tiling.Count, c.group), kernels.FinishFn[T](c.consume(e, leaf, to, count)), as[T](src),
-		origin, within(tiling.Read), within(tiling.Stage), within(tiling.Fetch), within(tiling.Write), volume, s)
+		origin, within(tiling.Read, s.ReadRun), within(tiling.Stage, s.ReadRun), within(tiling.Fetch, 1), within(tiling.Write, s.WriteRun), volume, s)
 }
 
 // tileVolume is the most elements in a tile. A small copy has small ones, to keep all units busy.

@@ -114,7 +114,7 @@ func (t *Tensor) firstSorted(k int, descending bool) *Tensor {
 }
 
 // keysHeld is the most keys that an item sorts in its registers.
-func (m machine) keysHeld() int { return min(m.held, 16) }
+func (m machine) keysHeld() int { return min(m.held, kernels.MaxKeys) }
 
 // longestChunk is the most keys that a group can sort.
 func (m machine) longestChunk() int {

@@ -29,21 +29,21 @@ func Affine(offset, rowStride, colStride int, rows, cols Pitch, row, col int) in
 	return offset + rows.times(row, rowStride) + cols.times(col, colStride)
 }
 
-// SplitRows adds to an [Index] a faster axis of rows.
+// SplitRows adds to an [Index] a faster axis of rows. If shift is not 0, size is 1<<shift.
 //
-//weft:func bind=slower,size,stride
-func SplitRows(slower Index, size, stride int, row, col int) int {
+//weft:func bind=slower,size,stride,shift const=shift
+func SplitRows(slower Index, size, stride int, shift uint8, row, col int) int {
+	if shift != 0 {
+		size = 1 << shift
+	}
 	row, at := divide(row, size)
 	return slower(row, col) + at*stride
 }
 
-// SplitColumns adds to an [Index] a faster axis of columns. If shift is not 0, size is 1<<shift.
+// SplitColumns adds to an [Index] a faster axis of columns.
 //
-//weft:func bind=slower,size,stride,pitch,shift const=pitch,shift
-func SplitColumns(slower Index, size, stride int, pitch Pitch, shift uint8, row, col int) int {
-	if shift != 0 {
-		size = 1 << shift
-	}
+//weft:func bind=slower,size,stride,pitch const=pitch
+func SplitColumns(slower Index, size, stride int, pitch Pitch, row, col int) int {
 	col, at := divide(col, size)
 	return slower(row, col) + pitch.times(at, stride)
 }
@@ -101,7 +101,7 @@ func Apply2[A, B, R any](f func(A, B) R, a Value[A], b Value[B], p Place) R { re
 func Select[T any](condition Value[uint8], a, b Value[T], p Place) T {
 	x, y := a(p), b(p) // loads behind a branch would be neither wide nor overlapped
 	if condition(p) != 0 {
-		return x
+		y = x
 	}
 	return y
 }

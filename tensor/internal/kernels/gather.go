@@ -27,10 +27,12 @@ func Claim(it gpu.Item, owners []int32, ids Value[int64]) {
 //
 //weft:func bind=table,others,owners
 func SetRows[T any](table, others Value[T], owners Value[int32], p Place) T {
-	if owner := owners(Place{Col: p.Row}); owner >= 0 {
-		return others(Place{Row: int(owner), Col: p.Col})
+	owner := owners(Place{Col: p.Row})
+	v, other := table(p), others(Place{Row: int(max(owner, 0)), Col: p.Col}) // not behind a branch, so that they are wide
+	if owner >= 0 {
+		v = other
 	}
-	return table(Place{Row: p.Row, Col: p.Col})
+	return v
 }
 
 // Take is the elements of each row at some columns.

@@ -127,7 +127,7 @@ func Function[T Float](op Op, x T) T {
 func sigmoid[T Float](x T) T { return 1 / (1 + basic(Exp, -x)) }
 
 // single tells whether T is float32. The compiler folds it.
-func single[T Float]() bool { return T(1<<24+1) == T(1<<24) }
+func single[T Float]() bool { return T(1+0x1p-30) == 1 }
 
 func basic[T Float](op Op, x T) T {
 	if single[T]() {

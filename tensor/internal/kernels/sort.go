@@ -36,6 +36,9 @@ func Rank[T float32 | int32](r Ranking, v T, index int64) int64 {
 //weft:func
 func RankIndex(key int64) int64 { return int64(uint32(key)) }
 
+// MaxKeys is the most that an item of [SortChunks] holds.
+const MaxKeys = 16
+
 // SortChunks cuts each row into chunks of some size, a power of two, and stores the least few
 // keys of each in order. A short chunk is filled with the greatest int64. Each item holds so
 // many neighbouring keys, and a group whole chunks.
@@ -52,7 +55,7 @@ func SortChunks(it gpu.Item, store Store[int64], keys Value[int64], rows, width,
 		row, chunk = divide(chunk, chunks)
 		return row, chunk, at
 	}
-	var held [MaxHeld]int64
+	var held [MaxKeys]int64
 	for k := range each {
 		row, chunk, at := locate(k*group + it.LocalX())
 		if held[k] = keys(Place{Row: min(row, rows-1), Col: min(chunk*size+at, width-1)}); chunk*size+at >= width {
@@ -67,20 +70,22 @@ func SortChunks(it gpu.Item, store Store[int64], keys Value[int64], rows, width,
 		held[k] = *slot(it.LocalX()*each + k)
 	}
 
-	for length := 2; length <= min(size, each); length *= 2 {
-		exchangeHeld(&held, each, length-1)
-		for distance := length / 4; distance > 0; distance /= 2 {
-			exchangeHeld(&held, each, distance)
+	sortHeld := func(length int) {
+		if length <= min(size, each) {
+			exchangeHeld(&held, each, length-1)
+			mergeHeld(&held, each, length/2)
 		}
 	}
+	sortHeld(2)
+	sortHeld(4)
+	sortHeld(8)
+	sortHeld(MaxKeys)
 	for items := 2; items*each <= size; items *= 2 {
 		exchangeItems(it, staged, &held, each, items-1, items/2, each-1)
 		for distance := items / 4; distance > 0; distance /= 2 {
 			exchangeItems(it, staged, &held, each, distance, distance, 0)
 		}
-		for distance := each / 2; distance > 0; distance /= 2 {
-			exchangeHeld(&held, each, distance)
-		}
+		mergeHeld(&held, each, each)
 	}
 
 	it.Barrier()
@@ -95,8 +100,21 @@ func SortChunks(it gpu.Item, store Store[int64], keys Value[int64], rows, width,
 	}
 }
 
+// mergeHeld sorts bitonic runs of some length. It is written out so that the keys stay in registers.
+func mergeHeld(held *[MaxKeys]int64, each, length int) {
+	exchange := func(distance int) {
+		if distance < length {
+			exchangeHeld(held, each, distance)
+		}
+	}
+	exchange(8)
+	exchange(4)
+	exchange(2)
+	exchange(1)
+}
+
 // exchangeHeld orders each of an item's keys with the one whose number differs by a mask.
-func exchangeHeld(held *[MaxHeld]int64, each, mask int) {
+func exchangeHeld(held *[MaxKeys]int64, each, mask int) {
 	for k := range each {
 		if other := k ^ mask; k < other {
 			held[k], held[other] = min(held[k], held[other]), max(held[k], held[other])
@@ -106,8 +124,8 @@ func exchangeHeld(held *[MaxHeld]int64, each, mask int) {
 
 // exchangeItems does so between items whose numbers differ by a mask, of which bit is the
 // highest. Key k is paired with the other item's k^turn.
-func exchangeItems(it gpu.Item, staged []int64, held *[MaxHeld]int64, each, mask, bit, turn int) {
-	var others [MaxHeld]int64
+func exchangeItems(it gpu.Item, staged []int64, held *[MaxKeys]int64, each, mask, bit, turn int) {
+	var others [MaxKeys]int64
 	if mask < it.SubgroupSize() {
 		for k := range each {
 			others[k] = gpu.SubgroupShuffle(it, held[k^turn], it.Lane()^mask)

@@ -18,6 +18,13 @@ func (t Team) place(it gpu.Item) (team, member int) {
 // slots is how many shared elements the functions below need.
 func (t Team) slots(it gpu.Item) int { return it.GroupSizeX() / it.SubgroupSize() }
 
+// firstSubgroup is that of the item's team, which has several.
+func (t Team) firstSubgroup(it gpu.Item) int {
+	each := t.Size / it.SubgroupSize()
+	team, _ := divide(it.Subgroup(), each)
+	return team * each
+}
+
 // agree gives each member all their values combined. It may hold a barrier.
 func agree[T any](it gpu.Item, t Team, slots []T, v T, combine func(a, b T) T) T {
 	lanes := it.SubgroupSize()
@@ -31,7 +38,7 @@ func agree[T any](it gpu.Item, t Team, slots []T, v T, combine func(a, b T) T) T
 		slots[it.Subgroup()] = v
 	}
 	it.Barrier()
-	first := it.Subgroup() &^ (t.Size/lanes - 1)
+	first := t.firstSubgroup(it)
 	v = slots[first]
 	for s := 1; s < t.Size/lanes; s++ {
 		v = combine(v, slots[first+s])
@@ -60,7 +67,7 @@ func sumBefore[T Number](it gpu.Item, t Team, slots []T, v T) (before, all T) {
 		slots[it.Subgroup()] = v
 	}
 	it.Barrier()
-	first := it.Subgroup() &^ (t.Size/lanes - 1)
+	first := t.firstSubgroup(it)
 	for s := range t.Size / lanes {
 		if first+s == it.Subgroup() {
 			before += all

@@ -31,17 +31,17 @@ type Staging struct {
 	Exact             bool // the items hold just the tile's volume
 }
 
-// element is the number in its tile of the first of an item's kth run. Spare items repeat the last.
-func (s Staging) element(it gpu.Item, k, run, volume int) int {
+// kth is the number in its tile of an item's kth run. Spare items repeat the last.
+func (s Staging) kth(it gpu.Item, k, run, volume int) int {
 	at := it.LocalX() + k*it.GroupSizeX()
-	if !s.Exact {
-		runs, _ := divide(volume, run)
-		at = min(at, runs-1)
+	if runs, _ := divide(volume, run); !s.Exact {
+		return min(at, runs-1)
 	}
-	return at * run
+	return at
 }
 
 // Transpose has each group copy a tile, as a layout.Tiling describes it. The result is one row.
+// To each Index a row is a run, except that to fetch it is an element.
 //
 //weft:kernel const=s
 func Transpose[T any](it gpu.Item, store Store[T], src []T, origin Origin, read, stage, fetch, write Index, volume int, s Staging) {
@@ -49,28 +49,24 @@ func Transpose[T any](it gpu.Item, store Store[T], src []T, origin Origin, read,
 	from, to := origin(it.GroupX())
 	var held [MaxHeld]T
 	for k := range s.Held / s.ReadRun {
-		first := from + read(0, s.element(it, k, s.ReadRun, volume))
 		for j := range s.ReadRun {
-			held[k*s.ReadRun+j] = src[first+j]
+			held[k*s.ReadRun+j] = src[from+read(s.kth(it, k, s.ReadRun, volume), j)]
 		}
 	}
 	for k := range s.Held / s.ReadRun {
-		first := stage(0, s.element(it, k, s.ReadRun, volume))
 		for j := range s.ReadRun {
-			staged[first+j] = held[k*s.ReadRun+j]
+			staged[stage(s.kth(it, k, s.ReadRun, volume), j)] = held[k*s.ReadRun+j]
 		}
 	}
 	it.Barrier()
 	for k := range s.Held / s.WriteRun {
-		at := s.element(it, k, s.WriteRun, volume)
 		for j := range s.WriteRun {
-			held[k*s.WriteRun+j] = staged[fetch(0, at+j)]
+			held[k*s.WriteRun+j] = staged[fetch(s.kth(it, k, s.WriteRun, volume)*s.WriteRun+j, 0)]
 		}
 	}
 	for k := range s.Held / s.WriteRun {
-		first := to + write(0, s.element(it, k, s.WriteRun, volume))
 		for j := range s.WriteRun {
-			store(0, first+j, held[k*s.WriteRun+j])
+			store(0, to+write(s.kth(it, k, s.WriteRun, volume), j), held[k*s.WriteRun+j])
 		}
 	}
 }

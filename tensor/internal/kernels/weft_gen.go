@@ -25,20 +25,21 @@ func weftBind_Affine(row *bind.Row) func(row int, col int) int {
 }
 
 // SplitRowsFn passes SplitRows to a kernel, with its first arguments bound.
-func SplitRowsFn(slower weft.Func[func(row int, col int) int], size int, stride int) weft.Func[func(row int, col int) int] {
-	return bind.NewBoundFunc(weftModule, "SplitRows", weftBind_SplitRows, bind.Func(slower), bind.Value(size), bind.Value(stride))
+func SplitRowsFn(slower weft.Func[func(row int, col int) int], size int, stride int, shift uint8) weft.Func[func(row int, col int) int] {
+	return bind.NewBoundFunc(weftModule, "SplitRows", weftBind_SplitRows, bind.Func(slower), bind.Value(size), bind.Value(stride), bind.Value(shift))
 }
 
 func weftBind_SplitRows(row *bind.Row) func(row int, col int) int {
 	arg0 := bind.FuncArg[func(row int, col int) int](row, 0)
 	arg1 := bind.ValueArg[int](row, 1)
 	arg2 := bind.ValueArg[int](row, 2)
-	return func(arg3 int, arg4 int) int { return SplitRows(arg0, arg1, arg2, arg3, arg4) }
+	arg3 := bind.ValueArg[uint8](row, 3)
+	return func(arg4 int, arg5 int) int { return SplitRows(arg0, arg1, arg2, arg3, arg4, arg5) }
 }
 
 // SplitColumnsFn passes SplitColumns to a kernel, with its first arguments bound.
-func SplitColumnsFn(slower weft.Func[func(row int, col int) int], size int, stride int, pitch Pitch, shift uint8) weft.Func[func(row int, col int) int] {
-	return bind.NewBoundFunc(weftModule, "SplitColumns", weftBind_SplitColumns, bind.Func(slower), bind.Value(size), bind.Value(stride), bind.Value(pitch), bind.Value(shift))
+func SplitColumnsFn(slower weft.Func[func(row int, col int) int], size int, stride int, pitch Pitch) weft.Func[func(row int, col int) int] {
+	return bind.NewBoundFunc(weftModule, "SplitColumns", weftBind_SplitColumns, bind.Func(slower), bind.Value(size), bind.Value(stride), bind.Value(pitch))
 }
 
 func weftBind_SplitColumns(row *bind.Row) func(row int, col int) int {
@@ -46,8 +47,7 @@ func weftBind_SplitColumns(row *bind.Row) func(row int, col int) int {
 	arg1 := bind.ValueArg[int](row, 1)
 	arg2 := bind.ValueArg[int](row, 2)
 	arg3 := bind.ValueArg[Pitch](row, 3)
-	arg4 := bind.ValueArg[uint8](row, 4)
-	return func(arg5 int, arg6 int) int { return SplitColumns(arg0, arg1, arg2, arg3, arg4, arg5, arg6) }
+	return func(arg4 int, arg5 int) int { return SplitColumns(arg0, arg1, arg2, arg3, arg4, arg5) }
 }
 
 // LoadFn passes Load to a kernel, with its first arguments bound.
@@ -649,10 +649,10 @@ decl "" "access.go" "Affine" hash=eefe9eac0599448b
 decl "" "access.go" "Pitch" hash=ddf03812b71e8038
 decl "" "access.go" "Pitch.times" hash=400cf67fbe3eca3e
 decl "" "access.go" "AnyPitch" hash=21a8428381257950
-decl "" "access.go" "SplitRows" hash=c9af30bb4a44f024
+decl "" "access.go" "SplitRows" hash=4ec9fd1f08495f83
 decl "" "doc.go" "Index" hash=463f621338291477
 decl "" "doc.go" "divide" hash=d8b7e946124e6e47
-decl "" "access.go" "SplitColumns" hash=e7e14c60a21b01c5
+decl "" "access.go" "SplitColumns" hash=229fbd5fdfb1a73c
 decl "" "access.go" "Load" hash=c77a93a916aa10cb
 decl "" "doc.go" "Place" hash=fecc3b265da7ac49
 decl "" "access.go" "Position" hash=4b0f2da8520e1df0
@@ -666,12 +666,12 @@ decl "" "doc.go" "Value" hash=184e86573e3a799d
 decl "" "access.go" "Finish" hash=219c06c8d15802f2
 decl "" "access.go" "Apply1" hash=c91f8287888b46b7
 decl "" "access.go" "Apply2" hash=3b34aaa6fe330912
-decl "" "access.go" "Select" hash=53da6cbd4ca1bb49
+decl "" "access.go" "Select" hash=7f79c49d42aa31fc
 decl "" "gather.go" "GetRows" hash=f7aad32d8fe88ac5
 decl "" "gather.go" "checkRow" hash=4b586453b8d9a5ef
 decl "" "gather.go" "Claim" hash=efea576cd008ff5e
 decl "" "gather.go" "import \"github.com/weft-gpu/weft/gpu\"" hash=07ee87c637130827
-decl "" "gather.go" "SetRows" hash=5d5d361ad002b7fc
+decl "" "gather.go" "SetRows" hash=2d0a2da74cd0221e
 decl "" "gather.go" "Take" hash=3196be7967e16d4b
 decl "" "image.go" "Pool" hash=1713b8db75b6284e
 decl "" "image.go" "Window" hash=a668acde6e5e4c24
@@ -692,7 +692,7 @@ decl "" "pointwise.go" "Function" hash=e502383d10d1cd32
 decl "" "pointwise.go" "Sqrt" hash=1e95d08b5bc02706
 decl "" "pointwise.go" "sigmoid" hash=6de06d965f6ff499
 decl "" "pointwise.go" "basic" hash=ff8cb4afe2632b3f
-decl "" "pointwise.go" "single" hash=5ee2ebc0898370ff
+decl "" "pointwise.go" "single" hash=3b191cd07d1812f4
 decl "" "pointwise.go" "basic32" hash=c901944e30bffd87
 decl "" "pointwise.go" "import \"github.com/weft-gpu/weft/gpu\"" hash=07ee87c637130827
 decl "" "pointwise.go" "basic64" hash=447b684e4955f2f7
@@ -713,7 +713,8 @@ decl "" "transpose.go" "MaxHeld" hash=23739489cadede38
 decl "" "team.go" "gather" hash=890366249339b368
 decl "" "team.go" "fold" hash=b00d2d24a293bc15
 decl "" "team.go" "itself" hash=6e9834d85e3c2578
-decl "" "team.go" "agree" hash=fd202aa2d5fa6345
+decl "" "team.go" "agree" hash=87c29a7b094cf827
+decl "" "team.go" "Team.firstSubgroup" hash=63b32f9cdf4f809a
 decl "" "reduce.go" "Normalise" hash=e446b8d3f4c51e38
 decl "" "reduce.go" "NormAdjust" hash=dfc6e718d8e15481
 decl "" "reduce.go" "Norm" hash=1da37df2cda85866
@@ -722,16 +723,18 @@ decl "" "reduce.go" "NormShift" hash=016a996501fcb38c
 decl "" "reduce.go" "NormTerm" hash=4596d64ec84338af
 decl "" "reduce.go" "NormScale" hash=533cda34261b9d72
 decl "" "reduce.go" "SumAlong" hash=ffe96b18c94101ce
-decl "" "team.go" "sumBefore" hash=f1ccabd7a72a0885
+decl "" "team.go" "sumBefore" hash=1b887614b44bd06c
 decl "" "reduce.go" "SumDown" hash=b29406547aa5eb75
 decl "" "sort.go" "Rank" hash=99b7a80a8f464b59
 decl "" "sort.go" "Ranking" hash=f975cbf79f0fa5af
 decl "" "sort.go" "import \"github.com/weft-gpu/weft/gpu\"" hash=07ee87c637130827
 decl "" "sort.go" "import \"math\"" hash=5b58e1eadc54f095
 decl "" "sort.go" "RankIndex" hash=fa51f46af8fbf175
-decl "" "sort.go" "SortChunks" hash=2d815bfdbddc8fa9
-decl "" "sort.go" "exchangeHeld" hash=87194b61ef2f6368
-decl "" "sort.go" "exchangeItems" hash=1a8e06d2bf77944b
+decl "" "sort.go" "SortChunks" hash=583f26c0b56856bb
+decl "" "sort.go" "MaxKeys" hash=321ed6770e683eab
+decl "" "sort.go" "exchangeHeld" hash=9b3782d43859fa95
+decl "" "sort.go" "mergeHeld" hash=9df1ef07ff2c0f26
+decl "" "sort.go" "exchangeItems" hash=55b4c1a0b91310de
 decl "" "tabulate.go" "Tabulate" hash=1cc84bc34b6f5cdd
 decl "" "tabulate.go" "import \"github.com/weft-gpu/weft/gpu\"" hash=07ee87c637130827
 decl "" "tabulate.go" "TabulateRuns" hash=df8259873ab09d02
@@ -739,18 +742,18 @@ decl "" "tabulate.go" "MaxRun" hash=3e156abcf4fd9768
 decl "" "transpose.go" "FirstTile" hash=57ab0ab284b041d3
 decl "" "transpose.go" "StepTiles" hash=e8c9fdd33313b052
 decl "" "transpose.go" "Origin" hash=6bf27cf19e2c9863
-decl "" "transpose.go" "Transpose" hash=8588f1d337064cbd
+decl "" "transpose.go" "Transpose" hash=134b08eca0af14cb
 decl "" "transpose.go" "import \"github.com/weft-gpu/weft/gpu\"" hash=07ee87c637130827
 decl "" "transpose.go" "Staging" hash=9ed9c44bb2acfe0a
-decl "" "transpose.go" "Staging.element" hash=157c786c81e5da1a
+decl "" "transpose.go" "Staging.kth" hash=4b1faa6d6023e156
 table "math:mPi4" type=[20]uint64 decl=0 bound=0 data=0100000000000000532a889cdc06f34581bb69eaa3af4ef883208778322bc5b6c38a77bd57c7a2fcc0a59b8474dc486e3924a313d45d920c7d4e536239d63bfc0989765dea6b04d182fcbe684de038d3e973a60673ac23737650f27b17bf08391f300bbcff2ff13f3eda14b416235ede6e13964f9efd6cda5ad4bf3ccd7e8c9ef6e2cbd78f754fead425a514ef730e7a10ba1a3f62bff6d757d7f6f88d6006ac
 table "math:_cos" type=[6]float64 decl=0 bound=0 data=9b1a86a049faa8bd053f4e7b9dee213ec64bac7e4f7e92bef544c819a001fa3e914fc1166cc156bf4b5555555555a53f
 table "math:_sin" type=[6]float64 decl=0 bound=0 data=cd9cd11ffdd8e53d5d1f29a9e5e55abea1487d56e31dc73e03dfbf19a0012abfd0f710111111813f485555555555c5bf
 table "math:tanhP" type=[3]float64 decl=0 bound=0 data=4b6ffdaa5bdceebf2d68260e6ad258c063055830c03a99c0
 table "math:tanhQ" type=[3]float64 decl=0 bound=0 data=861b588af2335c40fa35550efa76a1400c04422410ecb240
 export "Affine" uses=1,2,3,4 params=offset,rowStride,colStride,rows,cols const=rows,cols
-export "SplitRows" uses=5,6,7 params=slower,size,stride
-export "SplitColumns" uses=2,3,4,6,7,8 params=slower,size,stride,pitch,shift const=pitch,shift
+export "SplitRows" uses=5,6,7 params=slower,size,stride,shift const=shift
+export "SplitColumns" uses=2,3,4,6,7,8 params=slower,size,stride,pitch const=pitch
 export "Load" uses=6,9,10 params=src,index
 export "Position" uses=6,10,11 params=index
 export "Constant" uses=10,12 params=v
@@ -778,22 +781,22 @@ export "FromFloat16" uses=50,55
 export "FromBFloat16" uses=50,56
 export "ToFloat16" uses=50,57
 export "ToBFloat16" uses=50,58
-kernel "Reduce" uses=7,10,17,18,59,60,61,62,63,64,65,66,67,68,69 params=store,value,rows,runs,parts,turns,t,identity,combine const=t
-kernel "Normalise" uses=7,10,17,18,34,60,61,62,63,64,65,66,67,68,69,70 params=store,value,rows,runs,t,centred,identity,combine,shift,adjust,term,scale const=t,centred
-export "NormAdjust" uses=34,71,72,73 params=norm,width const=norm
-export "NormShift" uses=34,38,45,47,48,49,50,51,52,72,73,74 params=norm const=norm
-export "NormTerm" uses=34,72,73,75 params=norm const=norm
-export "NormScale" uses=34,38,45,47,48,49,50,51,52,72,73,76 params=norm,width,epsilon const=norm
-kernel "SumAlong" uses=7,10,17,18,37,60,61,62,63,64,65,66,77,78 params=store,value,rows,runs,t const=t
-kernel "SumDown" uses=7,10,17,18,37,60,65,79 params=store,value,length,width,steps const=steps
-export "Rank" uses=80,81,82,83 params=r const=r
-export "RankIndex" uses=84
-kernel "SortChunks" uses=7,10,17,18,65,82,83,85,86,87 params=store,keys,rows,width,chunks,keep,size,each const=size,each
-kernel "Tabulate" uses=10,17,18,88,89 params=store,value
-kernel "TabulateRuns" uses=7,10,17,18,89,90,91 params=store,value,runs,run const=run
-export "FirstTile" uses=92
-export "StepTiles" uses=7,93,94 params=slower,tiles,size,last,fromStride,toStride
-kernel "Transpose" uses=6,7,17,65,94,95,96,97,98 params=store,src,origin,read,stage,fetch,write,volume,s const=s
+kernel "Reduce" uses=7,10,17,18,59,60,61,62,63,64,65,66,67,68,69,70 params=store,value,rows,runs,parts,turns,t,identity,combine const=t
+kernel "Normalise" uses=7,10,17,18,34,60,61,62,63,64,65,66,67,68,69,70,71 params=store,value,rows,runs,t,centred,identity,combine,shift,adjust,term,scale const=t,centred
+export "NormAdjust" uses=34,72,73,74 params=norm,width const=norm
+export "NormShift" uses=34,38,45,47,48,49,50,51,52,73,74,75 params=norm const=norm
+export "NormTerm" uses=34,73,74,76 params=norm const=norm
+export "NormScale" uses=34,38,45,47,48,49,50,51,52,73,74,77 params=norm,width,epsilon const=norm
+kernel "SumAlong" uses=7,10,17,18,37,60,61,62,63,64,65,66,70,78,79 params=store,value,rows,runs,t const=t
+kernel "SumDown" uses=7,10,17,18,37,60,65,80 params=store,value,length,width,steps const=steps
+export "Rank" uses=81,82,83,84 params=r const=r
+export "RankIndex" uses=85
+kernel "SortChunks" uses=7,10,17,18,83,84,86,87,88,89,90 params=store,keys,rows,width,chunks,keep,size,each const=size,each
+kernel "Tabulate" uses=10,17,18,91,92 params=store,value
+kernel "TabulateRuns" uses=7,10,17,18,92,93,94 params=store,value,runs,run const=run
+export "FirstTile" uses=95
+export "StepTiles" uses=7,96,97 params=slower,tiles,size,last,fromStride,toStride
+kernel "Transpose" uses=6,7,17,65,97,98,99,100,101 params=store,src,origin,read,stage,fetch,write,volume,s const=s
 
 func "Pitch.times" :int @3 { v1:uint8 v2:int v3:int
 	block {
@@ -842,38 +845,38 @@ func "divide" :int :int @7 { v1:int v2:int
 	return v11 v15 @31
 }
 
-func "SplitRows" :int @5 { v1:func v2:int v3:int v4:int v6:int
-	v5:*int = var v4 @12
-	v7:int = load v5 @25
-	v8:int v9:int = call "divide" v7 v2 @24
-	store v5 v8 @19
-	v10:int = load v5 @33
-	v11:int = apply v1 v10 v6 @32
-	v12:int = mul v9 v3
-	v13:int = add v11 v12
-	return v13 @30
+func "SplitRows" :int @5 { v1:func v2:int v4:int v5:uint8 v6:int v8:int
+	v3:*int = var v2 @7
+	v7:*int = var v6 @15
+	v9:uint8 = const "0"
+	v10:bool = eq v5 v9 @24
+	v11:bool = not v10
+	if v11 @23 {
+		v12:int = const "1"
+		v13:int = shl v12 v5 @30
+		store v3 v13 @27
+	}
+	v14:int = load v7 @40
+	v15:int = load v3 @42
+	v16:int v17:int = call "divide" v14 v15 @39
+	store v7 v16 @34
+	v18:int = load v7 @48
+	v19:int = apply v1 v18 v8 @47
+	v20:int = mul v17 v4
+	v21:int = add v19 v20
+	return v21 @45
 }
 
-func "SplitColumns" :int @8 { v1:func v2:int v4:int v5:uint8 v6:uint8 v7:int v8:int
-	v3:*int = var v2 @7
-	v9:*int = var v8 @20
-	v10:uint8 = const "0"
-	v11:bool = eq v6 v10 @27
-	v12:bool = not v11
-	if v12 @26 {
-		v13:int = const "1"
-		v14:int = shl v13 v6 @33
-		store v3 v14 @30
-	}
-	v15:int = load v9 @43
-	v16:int = load v3 @45
-	v17:int v18:int = call "divide" v15 v16 @42
-	store v9 v17 @37
-	v19:int = load v9 @53
-	v20:int = apply v1 v7 v19 @50
-	v21:int = call "Pitch.times" v5 v18 v4 @59
-	v22:int = add v20 v21
-	return v22 @48
+func "SplitColumns" :int @8 { v1:func v2:int v3:int v4:uint8 v5:int v6:int
+	v7:*int = var v6 @17
+	v8:int = load v7 @28
+	v9:int v10:int = call "divide" v8 v2 @27
+	store v7 v9 @22
+	v11:int = load v7 @38
+	v12:int = apply v1 v5 v11 @35
+	v13:int = call "Pitch.times" v4 v10 v3 @44
+	v14:int = add v12 v13
+	return v14 @33
 }
 
 func "Load" :$0 #1 @9 { v1:[]$0 v2:func v3:{int,int,uint64}
@@ -938,14 +941,16 @@ func "Apply2" :$2 #3 @21 { v1:func v2:func v3:func v4:{int,int,uint64}
 func "Select" :$0 #1 @22 { v1:func v2:func v3:func v4:{int,int,uint64}
 	v5:$0 = apply v2 v4 @32
 	v6:$0 = apply v3 v4 @37
-	v7:uint8 = apply v1 v4 @43
-	v8:uint8 = const "0"
-	v9:bool = eq v7 v8 @46
-	v10:bool = not v9
-	if v10 @42 {
-		return v5 @49
+	v7:*$0 = var v6 @29
+	v8:uint8 = apply v1 v4 @43
+	v9:uint8 = const "0"
+	v10:bool = eq v8 v9 @46
+	v11:bool = not v10
+	if v11 @42 {
+		store v7 v5 @49
 	}
-	return v6 @53
+	v12:$0 = load v7 @55
+	return v12 @54
 }
 
 func "checkRow" :int @24 { v1:int64 v2:int
@@ -989,27 +994,27 @@ func "Claim" @25 { v1:{} v2:[]int32 v3:func
 }
 
 func "SetRows" :$0 #1 @27 { v1:func v2:func v3:func v4:{int,int,uint64}
-	v5:int = field v4 @38
+	v5:int = field v4 @37
 	v6:int = zero
 	v7:uint64 = zero
-	v8:{int,int,uint64} = compose v6 v5 v7 @32
-	v9:int32 = apply v3 v8 @31
-	v10:int32 = const "0"
-	v11:bool = le v10 v9
-	if v11 @42 {
-		v12:int = convert v9 @54
-		v13:int = field v4 #1 @62
-		v14:uint64 = zero
-		v15:{int,int,uint64} = compose v12 v13 v14 @49
-		v16:$0 = apply v2 v15 @48
-		return v16 @46
+	v8:{int,int,uint64} = compose v6 v5 v7 @31
+	v9:int32 = apply v3 v8 @30
+	v10:$0 = apply v1 v4 @46
+	v11:int32 = const "0"
+	v12:int32 = max v9 v11
+	v13:int = convert v12 @57
+	v14:int = field v4 #1 @70
+	v15:uint64 = zero
+	v16:{int,int,uint64} = compose v13 v14 v15 @52
+	v17:$0 = apply v2 v16 @51
+	v18:*$0 = var v10 @41
+	v19:int32 = const "0"
+	v20:bool = le v19 v9
+	if v20 @75 {
+		store v18 v17 @79
 	}
-	v17:int = field v4 @76
-	v18:int = field v4 #1 @82
-	v19:uint64 = zero
-	v20:{int,int,uint64} = compose v17 v18 v19 @70
-	v21:$0 = apply v1 v20 @69
-	return v21 @67
+	v21:$0 = load v18 @85
+	return v21 @84
 }
 
 func "Take" :$0 #1 @28 { v1:func v2:func v3:{int,int,uint64}
@@ -1344,12 +1349,11 @@ func "Signed" :$0 #1 @42 { v1:uint8 v2:$0
 }
 
 func "single" :bool #1 @48 {
-	v1:int = const "16777217"
+	v1:float64 = const "1.0000000009313226"
 	v2:$0 = convert v1 @13
-	v3:int = const "16777216"
-	v4:$0 = convert v3 @22
-	v5:bool = eq v2 v4 @20
-	return v5 @11
+	v3:$0 = const "1"
+	v4:bool = eq v2 v3 @18
+	return v4 @11
 }
 
 func "basic32" :float32 @49 { v1:uint8 v2:float32
@@ -4382,6 +4386,16 @@ func "itself" :$0 #1 @68 { v1:$0
 	return v1 @13
 }
 
+func "Team.firstSubgroup" :int @70 { v1:{int,int,int} v2:{}
+	v3:int = call "weft/gpu:Item.SubgroupSize" v2 @24
+	v4:int = field v1 @19
+	v5:int = div v4 v3 @20
+	v6:int = call "weft/gpu:Item.Subgroup" v2 @36
+	v7:int v8:int = call "divide" v6 v5 @32
+	v9:int = mul v7 v5
+	return v9 @42
+}
+
 func "agree" :$0 #1 @69 { v1:{} v2:{int,int,int} v3:[]$0 v4:$0 v6:func
 	v5:*$0 = var v4 @21
 	v7:int = call "weft/gpu:Item.SubgroupSize" v1 @41
@@ -4427,42 +4441,37 @@ func "agree" :$0 #1 @69 { v1:{} v2:{int,int,int} v3:[]$0 v4:$0 v6:func
 		store v32 v31 @116
 	}
 	call "weft/gpu:Item.Barrier" v1 @124
-	v33:int = call "weft/gpu:Item.Subgroup" v1 @132
-	v34:int = field v2 @138
-	v35:int = div v34 v7 @139
+	v33:int = call "Team.firstSubgroup" v2 v1 @132
+	v34:*$0 = index v3 v33 @139
+	v35:$0 = load v34 @141
+	store v5 v35 @136
 	v36:int = const "1"
-	v37:int = sub v35 v36
-	v38:int = andnot v33 v37
-	v39:*$0 = index v3 v38 @148
-	v40:$0 = load v39 @150
-	store v5 v40 @145
-	v41:int = const "1"
-	v42:*int = var v41 @153
+	v37:*int = var v36 @144
 	loop {
-		v43:int = load v42 @157
-		v44:int = field v2 @161
-		v45:int = div v44 v7 @162
-		v46:bool = lt v43 v45
-		if v46 @157 {
+		v38:int = load v37 @148
+		v39:int = field v2 @152
+		v40:int = div v39 v7 @153
+		v41:bool = lt v38 v40
+		if v41 @148 {
 		} {
 			break
 		}
 		block {
-			v47:$0 = load v5 @172
-			v48:int = load v42 @178
-			v49:int = add v38 v48
-			v50:*$0 = index v3 v49 @175
-			v51:$0 = load v50 @179
-			v52:$0 = apply v6 v47 v51 @171
-			store v5 v52 @168
+			v42:$0 = load v5 @163
+			v43:int = load v37 @169
+			v44:int = add v33 v43
+			v45:*$0 = index v3 v44 @166
+			v46:$0 = load v45 @170
+			v47:$0 = apply v6 v42 v46 @162
+			store v5 v47 @159
 		}
-		v53:int = load v42 @166
-		v54:int = const "1"
-		v55:int = add v53 v54
-		store v42 v55 @166
+		v48:int = load v37 @157
+		v49:int = const "1"
+		v50:int = add v48 v49
+		store v37 v50 @157
 	}
-	v56:$0 = load v5 @184
-	return v56 @183
+	v51:$0 = load v5 @175
+	return v51 @174
 }
 
 func "Reduce" #1 @59 { v1:{} v2:func v3:func v4:int v5:int v6:int v7:int v8:{int,int,int} v9:$0 v10:func
@@ -4526,7 +4535,7 @@ func "Reduce" #1 @59 { v1:{} v2:func v3:func v4:int v5:int v6:int v7:int v8:{int
 	}
 }
 
-func "Normalise" #1 @70 { v1:{} v2:func v3:func v4:int v5:int v6:{int,int,int} v7:bool v8:$0 v9:func v10:func v11:func v12:func v13:func
+func "Normalise" #1 @71 { v1:{} v2:func v3:func v4:int v5:int v6:{int,int,int} v7:bool v8:$0 v9:func v10:func v11:func v12:func v13:func
 	v14:int = call "Team.slots" v6 v1 @79
 	v15:[]$0 = call "weft/gpu:SharedSlice" :$0 v1 v14 @73
 	v16:int = call "Team.slots" v6 v1 @96
@@ -4638,7 +4647,7 @@ func "Normalise" #1 @70 { v1:{} v2:func v3:func v4:int v5:int v6:{int,int,int} v
 	}
 }
 
-func "NormAdjust" :$0 #1 @71 { v1:uint8 v2:$0 v3:$0
+func "NormAdjust" :$0 #1 @72 { v1:uint8 v2:$0 v3:$0
 	v4:uint8 = const "1"
 	v5:bool = eq v1 v4 @21
 	if v5 @20 {
@@ -4648,7 +4657,7 @@ func "NormAdjust" :$0 #1 @71 { v1:uint8 v2:$0 v3:$0
 	return v3 @30
 }
 
-func "NormShift" :$0 #1 @74 { v1:uint8 v2:$0 v3:$0
+func "NormShift" :$0 #1 @75 { v1:uint8 v2:$0 v3:$0
 	v4:uint8 = const "0"
 	v5:bool = eq v1 v4 @20
 	if v5 @19 {
@@ -4661,7 +4670,7 @@ func "NormShift" :$0 #1 @74 { v1:uint8 v2:$0 v3:$0
 	return v9 @34
 }
 
-func "NormTerm" :$0 #1 @75 { v1:uint8 v2:$0
+func "NormTerm" :$0 #1 @76 { v1:uint8 v2:$0
 	v3:uint8 = const "0"
 	v4:bool = eq v1 v3 @18
 	if v4 @17 {
@@ -4671,7 +4680,7 @@ func "NormTerm" :$0 #1 @75 { v1:uint8 v2:$0
 	return v5 @25
 }
 
-func "NormScale" :$0 #1 @76 { v1:uint8 v2:$0 v3:$0 v4:$0
+func "NormScale" :$0 #1 @77 { v1:uint8 v2:$0 v3:$0 v4:$0
 	block {
 		v5:uint8 = const "0"
 		v6:bool = eq v1 v5 @25
@@ -4699,7 +4708,7 @@ func "NormScale" :$0 #1 @76 { v1:uint8 v2:$0 v3:$0 v4:$0
 	return v19 @51
 }
 
-func "sumBefore" :$0 :$0 #1 @78 { v1:{} v2:{int,int,int} v3:[]$0 v4:$0
+func "sumBefore" :$0 :$0 #1 @79 { v1:{} v2:{int,int,int} v3:[]$0 v4:$0
 	v5:*$0 = var v4 @21
 	v6:$0 = zero
 	v7:*$0 = var v6 @25
@@ -4778,52 +4787,47 @@ func "sumBefore" :$0 :$0 #1 @78 { v1:{} v2:{int,int,int} v3:[]$0 v4:$0
 		store v55 v54 @186
 	}
 	call "weft/gpu:Item.Barrier" v1 @194
-	v56:int = call "weft/gpu:Item.Subgroup" v1 @202
-	v57:int = field v2 @208
-	v58:int = div v57 v12 @209
-	v59:int = const "1"
-	v60:int = sub v58 v59
-	v61:int = andnot v56 v60
-	v62:int = field v2 @221
-	v63:int = div v62 v12 @222
-	v64:int = zero
-	v65:*int = var v64
+	v56:int = call "Team.firstSubgroup" v2 v1 @202
+	v57:int = field v2 @212
+	v58:int = div v57 v12 @213
+	v59:int = zero
+	v60:*int = var v59
 	loop {
-		v66:int = load v65
-		v67:bool = lt v66 v63
-		if v67 @219 {
+		v61:int = load v60
+		v62:bool = lt v61 v58
+		if v62 @210 {
 		} {
 			break
 		}
 		block {
-			v68:int = call "weft/gpu:Item.Subgroup" v1 @233
-			v69:int = add v61 v66
-			v70:bool = eq v69 v68 @229
-			if v70 @226 {
-				v71:$0 = load v7 @237
-				v72:$0 = load v9 @238
-				v73:$0 = add v71 v72
-				store v7 v73 @237
+			v63:int = call "weft/gpu:Item.Subgroup" v1 @224
+			v64:int = add v56 v61
+			v65:bool = eq v64 v63 @220
+			if v65 @217 {
+				v66:$0 = load v7 @228
+				v67:$0 = load v9 @229
+				v68:$0 = add v66 v67
+				store v7 v68 @228
 			}
-			v74:$0 = load v9 @242
-			v75:int = add v61 v66
-			v76:*$0 = index v3 v75 @244
-			v77:$0 = load v76 @248
-			v78:$0 = add v74 v77
-			store v9 v78 @242
+			v69:$0 = load v9 @233
+			v70:int = add v56 v61
+			v71:*$0 = index v3 v70 @235
+			v72:$0 = load v71 @239
+			v73:$0 = add v69 v72
+			store v9 v73 @233
 		}
-		v79:int = const "1"
-		v80:int = add v66 v79
-		store v65 v80
+		v74:int = const "1"
+		v75:int = add v61 v74
+		store v60 v75
 	}
-	v81:$0 = load v7 @252
-	v82:$0 = load v9 @254
-	store v7 v81 @251
-	store v9 v82 @251
-	return v81 v82 @251
+	v76:$0 = load v7 @243
+	v77:$0 = load v9 @245
+	store v7 v76 @242
+	store v9 v77 @242
+	return v76 v77 @242
 }
 
-func "SumAlong" #1 @77 { v1:{} v2:func v3:func v4:int v5:int v6:{int,int,int}
+func "SumAlong" #1 @78 { v1:{} v2:func v3:func v4:int v5:int v6:{int,int,int}
 	v7:int = call "Team.slots" v6 v1 @48
 	v8:[]$0 = call "weft/gpu:SharedSlice" :$0 v1 v7 @42
 	v9:int v10:int = call "Team.place" v6 v1 @60
@@ -4963,7 +4967,7 @@ func "SumAlong" #1 @77 { v1:{} v2:func v3:func v4:int v5:int v6:{int,int,int}
 	}
 }
 
-func "SumDown" #1 @79 { v1:{} v2:func v3:func v4:int v5:int v6:int
+func "SumDown" #1 @80 { v1:{} v2:func v3:func v4:int v5:int v6:int
 	v7:int = call "weft/gpu:Item.X" v1 @42
 	v8:int v9:int = call "divide" v7 v5 @38
 	v10:$0 = zero
@@ -5048,7 +5052,7 @@ func "SumDown" #1 @79 { v1:{} v2:func v3:func v4:int v5:int v6:int
 	}
 }
 
-func "Rank" :int64 #1 @80 { v1:{bool,bool} v2:$0 v3:int64
+func "Rank" :int64 #1 @81 { v1:{bool,bool} v2:$0 v3:int64
 	v4:int32 = call "weft/gpu:Bitcast" :int32 :$0 v2 @29
 	v5:*int32 = var v4 @21
 	v6:int = const "1"
@@ -5121,13 +5125,13 @@ func "Rank" :int64 #1 @80 { v1:{bool,bool} v2:$0 v3:int64
 	return v50 @111
 }
 
-func "RankIndex" :int64 @84 { v1:int64
+func "RankIndex" :int64 @85 { v1:int64
 	v2:uint32 = convert v1 @13
 	v3:int64 = convert v2 @11
 	return v3 @9
 }
 
-func "exchangeHeld" @86 { v1:*[32]int64 v2:int v3:int
+func "exchangeHeld" @88 { v1:*[16]int64 v2:int v3:int
 	v4:int = zero
 	v5:*int = var v4
 	loop {
@@ -5163,9 +5167,26 @@ func "exchangeHeld" @86 { v1:*[32]int64 v2:int v3:int
 	}
 }
 
-func "exchangeItems" @87 { v1:{} v2:[]int64 v3:*[32]int64 v4:int v5:int v6:int v7:int
-	v8:[32]int64 = zero
-	v9:*[32]int64 = var v8 @32
+func "mergeHeld" @89 { v1:*[16]int64 v2:int v3:int
+	v6:func = closure { v4:int
+		v5:bool = lt v4 v3
+		if v5 @26 {
+			call "exchangeHeld" v1 v2 v4 @31
+		}
+	}
+	v7:int = const "8"
+	apply v6 v7 @42
+	v8:int = const "4"
+	apply v6 v8 @47
+	v9:int = const "2"
+	apply v6 v9 @52
+	v10:int = const "1"
+	apply v6 v10 @57
+}
+
+func "exchangeItems" @90 { v1:{} v2:[]int64 v3:*[16]int64 v4:int v5:int v6:int v7:int
+	v8:[16]int64 = zero
+	v9:*[16]int64 = var v8 @32
 	v10:int = call "weft/gpu:Item.SubgroupSize" v1 @44
 	v11:bool = lt v5 v10
 	if v11 @39 {
@@ -5281,7 +5302,7 @@ func "exchangeItems" @87 { v1:{} v2:[]int64 v3:*[32]int64 v4:int v5:int v6:int v
 	}
 }
 
-func "SortChunks" @85 { v1:{} v2:func v3:func v4:int v5:int v6:int v7:int v8:int v9:int
+func "SortChunks" @86 { v1:{} v2:func v3:func v4:int v5:int v6:int v7:int v8:int v9:int
 	v10:int = call "weft/gpu:Item.GroupSizeX" v1 @40
 	v11:int = const "1"
 	v12:int = add v9 v11
@@ -5319,8 +5340,8 @@ func "SortChunks" @85 { v1:{} v2:func v3:func v4:int v5:int v6:int v7:int v8:int
 		store v26 v38 @133
 		return v36 v37 v38 @133
 	}
-	v40:[32]int64 = zero
-	v41:*[32]int64 = var v40 @142
+	v40:[16]int64 = zero
+	v41:*[16]int64 = var v40 @142
 	v42:int = zero
 	v43:*int = var v42
 	loop {
@@ -5406,180 +5427,139 @@ func "SortChunks" @85 { v1:{} v2:func v3:func v4:int v5:int v6:int v7:int v8:int
 		v94:int = add v85 v93
 		store v84 v94
 	}
-	v95:int = const "2"
-	v96:*int = var v95 @289
+	v102:func = closure { v95:int
+		v96:int = min v8 v9
+		v97:bool = le v95 v96
+		if v97 @297 {
+			v98:int = const "1"
+			v99:int = sub v95 v98
+			call "exchangeHeld" v41 v9 v99 @307
+			v100:int = const "2"
+			v101:int = div v95 v100 @326
+			call "mergeHeld" v41 v9 v101 @319
+		}
+	}
+	v103:int = const "2"
+	apply v102 v103 @333
+	v104:int = const "4"
+	apply v102 v104 @338
+	v105:int = const "8"
+	apply v102 v105 @343
+	v106:int = const "16"
+	apply v102 v106 @348
+	v107:int = const "2"
+	v108:*int = var v107 @353
 	loop {
-		v97:int = min v8 v9
-		v98:int = load v96 @293
-		v99:bool = le v98 v97
-		if v99 @293 {
+		v109:int = load v108 @357
+		v110:int = mul v109 v9
+		v111:bool = le v110 v8
+		if v111 @357 {
 		} {
 			break
 		}
 		block {
-			v100:int = load v96 @313
-			v101:int = const "1"
-			v102:int = sub v100 v101
-			call "exchangeHeld" v41 v9 v102 @307
-			v103:int = load v96 @321
-			v104:int = const "4"
-			v105:int = div v103 v104 @322
-			v106:*int = var v105 @319
+			v112:int = load v108 @378
+			v113:int = const "1"
+			v114:int = sub v112 v113
+			v115:int = load v108 @382
+			v116:int = const "2"
+			v117:int = div v115 v116 @383
+			v118:int = const "1"
+			v119:int = sub v9 v118
+			call "exchangeItems" v1 v14 v41 v9 v114 v117 v119 @368
+			v120:int = load v108 @394
+			v121:int = const "4"
+			v122:int = div v120 v121 @395
+			v123:*int = var v122 @392
 			loop {
-				v107:int = load v106 @325
-				v108:int = const "0"
-				v109:bool = lt v108 v107
-				if v109 @325 {
+				v124:int = load v123 @398
+				v125:int = const "0"
+				v126:bool = lt v125 v124
+				if v126 @398 {
 				} {
 					break
 				}
 				block {
-					v110:int = load v106 @340
-					call "exchangeHeld" v41 v9 v110 @334
+					v127:int = load v123 @417
+					v128:int = load v123 @419
+					v129:int = const "0"
+					call "exchangeItems" v1 v14 v41 v9 v127 v128 v129 @407
 				}
-				v111:int = load v106 @330
-				v112:int = const "2"
-				v113:int = div v111 v112 @330
-				store v106 v113 @330
+				v130:int = load v123 @403
+				v131:int = const "2"
+				v132:int = div v130 v131 @403
+				store v123 v132 @403
 			}
+			call "mergeHeld" v41 v9 v9 @426
 		}
-		v114:int = load v96 @303
-		v115:int = const "2"
-		v116:int = mul v114 v115
-		store v96 v116 @303
+		v133:int = load v108 @364
+		v134:int = const "2"
+		v135:int = mul v133 v134
+		store v108 v135 @364
 	}
-	v117:int = const "2"
-	v118:*int = var v117 @346
+	call "weft/gpu:Item.Barrier" v1 @439
+	v136:int = zero
+	v137:*int = var v136
 	loop {
-		v119:int = load v118 @350
-		v120:int = mul v119 v9
-		v121:bool = le v120 v8
-		if v121 @350 {
+		v138:int = load v137
+		v139:bool = lt v138 v9
+		if v139 @446 {
 		} {
 			break
 		}
 		block {
-			v122:int = load v118 @371
-			v123:int = const "1"
-			v124:int = sub v122 v123
-			v125:int = load v118 @375
-			v126:int = const "2"
-			v127:int = div v125 v126 @376
-			v128:int = const "1"
-			v129:int = sub v9 v128
-			call "exchangeItems" v1 v14 v41 v9 v124 v127 v129 @361
-			v130:int = load v118 @387
-			v131:int = const "4"
-			v132:int = div v130 v131 @388
-			v133:*int = var v132 @385
-			loop {
-				v134:int = load v133 @391
-				v135:int = const "0"
-				v136:bool = lt v135 v134
-				if v136 @391 {
-				} {
-					break
-				}
-				block {
-					v137:int = load v133 @410
-					v138:int = load v133 @412
-					v139:int = const "0"
-					call "exchangeItems" v1 v14 v41 v9 v137 v138 v139 @400
-				}
-				v140:int = load v133 @396
-				v141:int = const "2"
-				v142:int = div v140 v141 @396
-				store v133 v142 @396
-			}
-			v143:int = const "2"
-			v144:int = div v9 v143 @422
-			v145:*int = var v144 @419
-			loop {
-				v146:int = load v145 @425
-				v147:int = const "0"
-				v148:bool = lt v147 v146
-				if v148 @425 {
-				} {
-					break
-				}
-				block {
-					v149:int = load v145 @440
-					call "exchangeHeld" v41 v9 v149 @434
-				}
-				v150:int = load v145 @430
-				v151:int = const "2"
-				v152:int = div v150 v151 @430
-				store v145 v152 @430
-			}
+			v140:int = call "weft/gpu:Item.LocalX" v1 @454
+			v141:int = mul v140 v9
+			v142:int = add v141 v138
+			v143:*int64 = apply v19 v142 @450
+			v144:*int64 = index v41 v138 @463
+			v145:int64 = load v144 @465
+			store v143 v145 @460
 		}
-		v153:int = load v118 @357
-		v154:int = const "2"
-		v155:int = mul v153 v154
-		store v118 v155 @357
+		v146:int = const "1"
+		v147:int = add v138 v146
+		store v137 v147
 	}
-	call "weft/gpu:Item.Barrier" v1 @448
-	v156:int = zero
-	v157:*int = var v156
+	call "weft/gpu:Item.Barrier" v1 @471
+	v148:int = zero
+	v149:*int = var v148
 	loop {
-		v158:int = load v157
-		v159:bool = lt v158 v9
-		if v159 @455 {
+		v150:int = load v149
+		v151:bool = lt v150 v9
+		if v151 @478 {
 		} {
 			break
 		}
 		block {
-			v160:int = call "weft/gpu:Item.LocalX" v1 @463
-			v161:int = mul v160 v9
-			v162:int = add v161 v158
-			v163:*int64 = apply v19 v162 @459
-			v164:*int64 = index v41 v158 @472
-			v165:int64 = load v164 @474
-			store v163 v165 @469
-		}
-		v166:int = const "1"
-		v167:int = add v158 v166
-		store v157 v167
-	}
-	call "weft/gpu:Item.Barrier" v1 @480
-	v168:int = zero
-	v169:*int = var v168
-	loop {
-		v170:int = load v169
-		v171:bool = lt v170 v9
-		if v171 @487 {
-		} {
-			break
-		}
-		block {
-			v172:int = call "weft/gpu:Item.LocalX" v1 @505
-			v173:int = mul v170 v10
-			v174:int = add v173 v172
-			v175:int v176:int v177:int = apply v39 v174 @497
-			v178:bool = lt v175 v4
-			v179:*bool = var v178
-			if v178 @509 {
-				v180:bool = lt v177 v7
-				store v179 v180
+			v152:int = call "weft/gpu:Item.LocalX" v1 @496
+			v153:int = mul v150 v10
+			v154:int = add v153 v152
+			v155:int v156:int v157:int = apply v39 v154 @488
+			v158:bool = lt v155 v4
+			v159:*bool = var v158
+			if v158 @500 {
+				v160:bool = lt v157 v7
+				store v159 v160
 			}
-			v181:bool = load v179
-			if v181 @509 {
-				v182:int = call "weft/gpu:Item.LocalX" v1 @537
-				v183:int = mul v170 v10
-				v184:int = add v183 v182
-				v185:*int64 = apply v19 v184 @529
-				v186:int = mul v176 v7
-				v187:int = add v186 v177
-				v188:int64 = load v185 @539
-				apply v2 v175 v187 v188 @518
+			v161:bool = load v159
+			if v161 @500 {
+				v162:int = call "weft/gpu:Item.LocalX" v1 @528
+				v163:int = mul v150 v10
+				v164:int = add v163 v162
+				v165:*int64 = apply v19 v164 @520
+				v166:int = mul v156 v7
+				v167:int = add v166 v157
+				v168:int64 = load v165 @530
+				apply v2 v155 v167 v168 @509
 			}
 		}
-		v189:int = const "1"
-		v190:int = add v170 v189
-		store v169 v190
+		v169:int = const "1"
+		v170:int = add v150 v169
+		store v149 v170
 	}
 }
 
-func "Tabulate" #1 @88 { v1:{} v2:func v3:func
+func "Tabulate" #1 @91 { v1:{} v2:func v3:func
 	v4:int = call "weft/gpu:Item.Y" v1 @31
 	v5:int = call "weft/gpu:Item.X" v1 @37
 	v6:int = call "weft/gpu:Item.Y" v1 @49
@@ -5590,7 +5570,7 @@ func "Tabulate" #1 @88 { v1:{} v2:func v3:func
 	apply v2 v4 v5 v10 @27
 }
 
-func "TabulateRuns" #1 @90 { v1:{} v2:func v3:func v4:int v5:int
+func "TabulateRuns" #1 @93 { v1:{} v2:func v3:func v4:int v5:int
 	v6:int = call "weft/gpu:Item.X" v1 @40
 	v7:int v8:int = call "divide" v6 v4 @36
 	v9:[16]$0 = zero
@@ -5639,7 +5619,7 @@ func "TabulateRuns" #1 @90 { v1:{} v2:func v3:func v4:int v5:int
 	}
 }
 
-func "FirstTile" :int :int @92 { v1:int
+func "FirstTile" :int :int @95 { v1:int
 	v2:int = zero
 	v3:*int = var v2 @7
 	v4:int = zero
@@ -5651,7 +5631,7 @@ func "FirstTile" :int :int @92 { v1:int
 	return v6 v7 @13
 }
 
-func "StepTiles" :int :int @93 { v1:func v2:int v3:int v4:int v5:int v6:int v7:int
+func "StepTiles" :int :int @96 { v1:func v2:int v3:int v4:int v5:int v6:int v7:int
 	v8:*int = var v7 @18
 	v9:int = zero
 	v10:*int = var v9 @22
@@ -5677,28 +5657,24 @@ func "StepTiles" :int :int @93 { v1:func v2:int v3:int v4:int v5:int v6:int v7:i
 	return v23 v26 @59
 }
 
-func "Staging.element" :int @98 { v1:{int,int,int,int,bool} v2:{} v3:int v4:int v5:int
+func "Staging.kth" :int @101 { v1:{int,int,int,int,bool} v2:{} v3:int v4:int v5:int
 	v6:int = call "weft/gpu:Item.LocalX" v2 @27
 	v7:int = call "weft/gpu:Item.GroupSizeX" v2 @35
 	v8:int = mul v3 v7
 	v9:int = add v6 v8
-	v10:*int = var v9 @22
-	v11:bool = field v1 #4 @42
-	v12:bool = not v11
-	if v12 @39 {
-		v13:int v14:int = call "divide" v5 v4 @49
-		v15:int = load v10 @59
-		v16:int = const "1"
-		v17:int = sub v13 v16
-		v18:int = min v15 v17
-		store v10 v18 @55
+	v10:int v11:int = call "divide" v5 v4 @44
+	v12:bool = field v1 #4 @53
+	v13:bool = not v12
+	if v13 @50 {
+		v14:int = const "1"
+		v15:int = sub v10 v14
+		v16:int = min v9 v15
+		return v16 @55
 	}
-	v19:int = load v10 @68
-	v20:int = mul v19 v4
-	return v20 @67
+	return v9 @66
 }
 
-func "Transpose" #1 @95 { v1:{} v2:func v3:[]$0 v4:func v5:func v6:func v7:func v8:func v9:int v10:{int,int,int,int,bool}
+func "Transpose" #1 @98 { v1:{} v2:func v3:[]$0 v4:func v5:func v6:func v7:func v8:func v9:int v10:{int,int,int,int,bool}
 	v11:int = field v10 @56
 	v12:[]$0 = call "weft/gpu:SharedSlice" :$0 v1 v11 @51
 	v13:int = call "weft/gpu:Item.GroupX" v1 @68
@@ -5718,179 +5694,175 @@ func "Transpose" #1 @95 { v1:{} v2:func v3:[]$0 v4:func v5:func v6:func v7:func 
 			break
 		}
 		block {
-			v25:int = field v10 #2 @109
-			v26:int = call "Staging.element" v10 v1 v23 v25 v9 @102
-			v27:int = const "0"
-			v28:int = apply v5 v27 v26 @96
-			v29:int = add v14 v28
-			v30:int = field v10 #2 @121
-			v31:int = zero
-			v32:*int = var v31
+			v25:int = field v10 #2 @97
+			v26:int = zero
+			v27:*int = var v26
 			loop {
-				v33:int = load v32
-				v34:bool = lt v33 v30
-				if v34 @119 {
+				v28:int = load v27
+				v29:bool = lt v28 v25
+				if v29 @95 {
 				} {
 					break
 				}
 				block {
-					v35:int = field v10 #2 @129
-					v36:int = mul v23 v35
-					v37:int = add v36 v33
-					v38:int = add v29 v33
-					v39:*$0 = index v3 v38 @135
-					v40:$0 = load v39 @139
-					v41:*$0 = index v17 v37 @124
-					store v41 v40 @132
+					v30:int = field v10 #2 @126
+					v31:int = call "Staging.kth" v10 v1 v23 v30 v9 @119
+					v32:int = apply v5 v31 v28 @115
+					v33:int = field v10 #2 @105
+					v34:int = mul v23 v33
+					v35:int = add v34 v28
+					v36:int = add v14 v32
+					v37:*$0 = index v3 v36 @111
+					v38:$0 = load v37 @133
+					v39:*$0 = index v17 v35 @100
+					store v39 v38 @108
 				}
-				v42:int = const "1"
-				v43:int = add v33 v42
-				store v32 v43
+				v40:int = const "1"
+				v41:int = add v28 v40
+				store v27 v41
 			}
 		}
-		v44:int = const "1"
-		v45:int = add v23 v44
-		store v22 v45
+		v42:int = const "1"
+		v43:int = add v23 v42
+		store v22 v43
 	}
-	v46:int = field v10 #1 @149
-	v47:int = field v10 #2 @153
-	v48:int = div v46 v47 @150
-	v49:int = zero
-	v50:*int = var v49
+	v44:int = field v10 #1 @143
+	v45:int = field v10 #2 @147
+	v46:int = div v44 v45 @144
+	v47:int = zero
+	v48:*int = var v47
 	loop {
-		v51:int = load v50
-		v52:bool = lt v51 v48
-		if v52 @147 {
+		v49:int = load v48
+		v50:bool = lt v49 v46
+		if v50 @141 {
 		} {
 			break
 		}
 		block {
-			v53:int = field v10 #2 @171
-			v54:int = call "Staging.element" v10 v1 v51 v53 v9 @164
-			v55:int = const "0"
-			v56:int = apply v6 v55 v54 @158
-			v57:int = field v10 #2 @183
-			v58:int = zero
-			v59:*int = var v58
+			v51:int = field v10 #2 @155
+			v52:int = zero
+			v53:*int = var v52
 			loop {
-				v60:int = load v59
-				v61:bool = lt v60 v57
-				if v61 @181 {
+				v54:int = load v53
+				v55:bool = lt v54 v51
+				if v55 @153 {
 				} {
 					break
 				}
 				block {
-					v62:int = add v56 v60
-					v63:int = field v10 #2 @198
-					v64:int = mul v51 v63
-					v65:int = add v64 v60
-					v66:*$0 = index v17 v65 @193
-					v67:$0 = load v66 @201
-					v68:*$0 = index v12 v62 @186
-					store v68 v67 @190
+					v56:int = field v10 #2 @171
+					v57:int = call "Staging.kth" v10 v1 v49 v56 v9 @164
+					v58:int = apply v6 v57 v54 @160
+					v59:int = field v10 #2 @186
+					v60:int = mul v49 v59
+					v61:int = add v60 v54
+					v62:*$0 = index v17 v61 @181
+					v63:$0 = load v62 @189
+					v64:*$0 = index v12 v58 @158
+					store v64 v63 @178
 				}
-				v69:int = const "1"
-				v70:int = add v60 v69
-				store v59 v70
+				v65:int = const "1"
+				v66:int = add v54 v65
+				store v53 v66
 			}
 		}
-		v71:int = const "1"
-		v72:int = add v51 v71
-		store v50 v72
+		v67:int = const "1"
+		v68:int = add v49 v67
+		store v48 v68
 	}
-	call "weft/gpu:Item.Barrier" v1 @208
-	v73:int = field v10 #1 @217
-	v74:int = field v10 #3 @221
-	v75:int = div v73 v74 @218
-	v76:int = zero
-	v77:*int = var v76
+	call "weft/gpu:Item.Barrier" v1 @196
+	v69:int = field v10 #1 @205
+	v70:int = field v10 #3 @209
+	v71:int = div v69 v70 @206
+	v72:int = zero
+	v73:*int = var v72
 	loop {
-		v78:int = load v77
-		v79:bool = lt v78 v75
-		if v79 @215 {
+		v74:int = load v73
+		v75:bool = lt v74 v71
+		if v75 @203 {
 		} {
 			break
 		}
 		block {
-			v80:int = field v10 #3 @235
-			v81:int = call "Staging.element" v10 v1 v78 v80 v9 @228
-			v82:int = field v10 #3 @246
-			v83:int = zero
-			v84:*int = var v83
+			v76:int = field v10 #3 @217
+			v77:int = zero
+			v78:*int = var v77
 			loop {
-				v85:int = load v84
-				v86:bool = lt v85 v82
-				if v86 @244 {
+				v79:int = load v78
+				v80:bool = lt v79 v76
+				if v80 @215 {
 				} {
 					break
 				}
 				block {
-					v87:int = const "0"
-					v88:int = add v81 v85
-					v89:int = apply v7 v87 v88 @262
-					v90:int = field v10 #3 @254
-					v91:int = mul v78 v90
-					v92:int = add v91 v85
-					v93:*$0 = index v12 v89 @260
-					v94:$0 = load v93 @269
-					v95:*$0 = index v17 v92 @249
-					store v95 v94 @257
+					v81:int = field v10 #3 @244
+					v82:int = call "Staging.kth" v10 v1 v74 v81 v9 @237
+					v83:int = field v10 #3 @251
+					v84:int = mul v82 v83
+					v85:int = add v84 v79
+					v86:int = const "0"
+					v87:int = apply v7 v85 v86 @233
+					v88:int = field v10 #3 @225
+					v89:int = mul v74 v88
+					v90:int = add v89 v79
+					v91:*$0 = index v12 v87 @231
+					v92:$0 = load v91 @257
+					v93:*$0 = index v17 v90 @220
+					store v93 v92 @228
 				}
-				v96:int = const "1"
-				v97:int = add v85 v96
-				store v84 v97
+				v94:int = const "1"
+				v95:int = add v79 v94
+				store v78 v95
 			}
 		}
-		v98:int = const "1"
-		v99:int = add v78 v98
-		store v77 v99
+		v96:int = const "1"
+		v97:int = add v74 v96
+		store v73 v97
 	}
-	v100:int = field v10 #1 @279
-	v101:int = field v10 #3 @283
-	v102:int = div v100 v101 @280
-	v103:int = zero
-	v104:*int = var v103
+	v98:int = field v10 #1 @267
+	v99:int = field v10 #3 @271
+	v100:int = div v98 v99 @268
+	v101:int = zero
+	v102:*int = var v101
 	loop {
-		v105:int = load v104
-		v106:bool = lt v105 v102
-		if v106 @277 {
+		v103:int = load v102
+		v104:bool = lt v103 v100
+		if v104 @265 {
 		} {
 			break
 		}
 		block {
-			v107:int = field v10 #3 @303
-			v108:int = call "Staging.element" v10 v1 v105 v107 v9 @296
-			v109:int = const "0"
-			v110:int = apply v8 v109 v108 @290
-			v111:int = add v15 v110
-			v112:int = field v10 #3 @315
-			v113:int = zero
-			v114:*int = var v113
+			v105:int = field v10 #3 @279
+			v106:int = zero
+			v107:*int = var v106
 			loop {
-				v115:int = load v114
-				v116:bool = lt v115 v112
-				if v116 @313 {
+				v108:int = load v107
+				v109:bool = lt v108 v105
+				if v109 @277 {
 				} {
 					break
 				}
 				block {
-					v117:int = const "0"
-					v118:int = add v111 v115
-					v119:int = field v10 #3 @331
-					v120:int = mul v105 v119
-					v121:int = add v120 v115
-					v122:*$0 = index v17 v121 @326
-					v123:$0 = load v122 @334
-					apply v2 v117 v118 v123 @318
+					v110:int = field v10 #3 @299
+					v111:int = call "Staging.kth" v10 v1 v103 v110 v9 @292
+					v112:int = apply v8 v111 v108 @288
+					v113:int = const "0"
+					v114:int = add v15 v112
+					v115:int = field v10 #3 @313
+					v116:int = mul v103 v115
+					v117:int = add v116 v108
+					v118:*$0 = index v17 v117 @308
+					v119:$0 = load v118 @316
+					apply v2 v113 v114 v119 @282
 				}
-				v124:int = const "1"
-				v125:int = add v115 v124
-				store v114 v125
+				v120:int = const "1"
+				v121:int = add v108 v120
+				store v107 v121
 			}
 		}
-		v126:int = const "1"
-		v127:int = add v105 v126
-		store v104 v127
+		v122:int = const "1"
+		v123:int = add v103 v122
+		store v102 v123
 	}
 }
 `

@@ -102,6 +102,12 @@ func firstOutOfOrder(readOrder, writeOrder []int) int {
 	return -1
 }
 
+// Run is the length, a power of two, of the longest runs that are all consecutive and aligned.
+func (l Layout) Run() int {
+	bits := l.alignmentBits() | l.Offset
+	return bits & -bits
+}
+
 // alignmentBits has as its lowest bit the longest runs that are consecutive and aligned.
 func (l Layout) alignmentBits() int {
 	inner, axes := l.Inner(), l.Merged().Axes
