@@ -53,7 +53,11 @@ func (p *torchPeer) ask(request map[string]any) ([]float64, error) {
 func (p *torchPeer) pose(r *tensorRow, positions []int) ([]float64, error) {
 	var operands []map[string]any
 	for _, o := range r.operands() {
-		operands = append(operands, map[string]any{"shape": o.Shape, "dtype": o.Type.String(), "lo": o.Lo, "hi": o.Hi, "seed": o.Seed})
+		dtype := o.Type.String()
+		if o.Format != 0 {
+			dtype = o.Format.String()
+		}
+		operands = append(operands, map[string]any{"shape": o.Shape, "dtype": dtype, "lo": o.Lo, "hi": o.Hi, "seed": o.Seed})
 	}
 	return p.ask(map[string]any{"name": r.c.Name, "order": r.order, "operands": operands, "positions": positions})
 }

@@ -53,7 +53,7 @@ func checkCase(t *testing.T, dev *weft.Device, c *tensorcases.Case, dtype tensor
 	operands := c.Operands(dtype, shapes)
 	inputs := make([]*tensor.Tensor, len(operands))
 	for i, o := range operands {
-		inputs[i] = upload(dev, o, views)
+		inputs[i] = o.Packed(upload(dev, o, views))
 	}
 	result, want := c.Build(inputs), c.Reference(operands)
 	if err := result.Err(); err != nil {

@@ -18,8 +18,28 @@ torch.backends.cudnn.benchmark = True
 EPSILON = 1e-2
 
 
+class Blocks:
+    """Rounds as ggml does, but leaves a byte for each code. Only checking a result decodes it."""
+
+    def __init__(self, a, name):
+        a = a.float().reshape(-1, 32)
+        extreme = a.gather(1, a.abs().argmax(1, keepdim=True))
+        if name == "Q8_0":
+            scale = extreme.abs() / 127
+            codes = (a * scale.reciprocal()).round()
+        else:
+            scale = extreme / -8
+            codes = (a * scale.reciprocal() + 8.5).floor().clamp(max=15) - 8
+        self.codes, self.scale = codes.to(torch.int8), scale.half()
+
+    def flatten(self):
+        return (self.codes * self.scale.float()).flatten()
+
+
 def operand(shape, dtype, lo, hi, seed):
     """The same numbers as noise in internal/tensorcases/input.go."""
+    if dtype.startswith("Q"):  # PyTorch lacks these formats, so it keeps the same weights in float16
+        return Blocks(operand(shape, "float32", lo, hi, seed), dtype).flatten().half().reshape(shape)
     low, dtype = 0xFFFFFFFF, getattr(torch, dtype)
     h = (torch.arange(math.prod(shape), device="cuda") + seed * 0x3C6EF372) & low
     h = (h ^ h >> 16) * 0x21F0AAAD & low
@@ -100,6 +120,11 @@ WORK = {
     "roll": lambda a: a.roll((-1, 5), (0, 1)),
     "get-rows": lambda a, ids: F.embedding(ids, a),
     "set-rows": lambda a, ids, row: a.index_copy(0, ids, row.expand(len(ids), -1)),
+
+    "quantize-q8_0": lambda a: Blocks(a, "Q8_0"),
+    "quantize-q4_0": lambda a: Blocks(a, "Q4_0"),
+    "dequantize": torch.clone,
+    "get-rows-q4_0": lambda w, ids: F.embedding(ids, w),
 
     "sum-rows": lambda a: a.sum(1),
     "sum-columns": lambda a: a.sum(0),

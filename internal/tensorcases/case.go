@@ -44,6 +44,7 @@ func All() []Case {
 		reductionCases,
 		rowCases,
 		imageCases,
+		quantizedCases,
 	)
 }
 

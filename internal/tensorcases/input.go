@@ -6,6 +6,7 @@ import (
 	"github.com/weft-gpu/weft"
 	"github.com/weft-gpu/weft/gpu"
 	"github.com/weft-gpu/weft/tensor"
+	"github.com/weft-gpu/weft/tensor/quant"
 )
 
 // Input says what an input holds: random numbers from Lo up to Hi.
@@ -14,6 +15,8 @@ type Input struct {
 	Type   tensor.DType // 0 for the run's
 	// Rows makes Hi the first size of the first input.
 	Rows bool
+	// Format, if it is not 0, has the numbers rounded to it and kept in blocks.
+	Format quant.Format
 }
 
 // Operand is an input of a run. Each element follows from its position, so the host,
@@ -25,7 +28,9 @@ type Operand struct {
 }
 
 func (o *Operand) settle(dtype tensor.DType, shapes Shapes) {
-	if o.Type == 0 {
+	if o.Format != 0 {
+		o.Type = f32
+	} else if o.Type == 0 {
 		o.Type = dtype
 	}
 	if o.Rows {
@@ -53,18 +58,30 @@ func noise(seed uint32, lo, hi float64, whole bool, position int64) float64 {
 // Tensor makes the operand on a device.
 func (o Operand) Tensor(dev *weft.Device) *tensor.Tensor {
 	positions := tensor.Arange[int64](dev, 0, 1, Array{Shape: o.Shape}.Len())
-	return tensor.Map(positions, noiseFn(o.Seed, o.Lo, o.Hi, isInteger(o.Type))).Cast(o.Type).Reshape(o.Shape...).Compute()
+	return o.Packed(tensor.Map(positions, noiseFn(o.Seed, o.Lo, o.Hi, isInteger(o.Type))).Cast(o.Type).Reshape(o.Shape...)).Compute()
+}
+
+// Packed puts x in the operand's format, if it has one.
+func (o Operand) Packed(x *tensor.Tensor) *tensor.Tensor {
+	if o.Format == 0 {
+		return x
+	}
+	return x.Quantize(o.Format).Compute()
 }
 
 // Array is the operand on the host.
 func (o Operand) Array() Array {
-	return Array{o.Shape, func(at []int) float64 {
+	a := Array{o.Shape, func(at []int) float64 {
 		position := 0
 		for axis, i := range at {
 			position = position*o.Shape[axis] + i
 		}
 		return round(noise(o.Seed, o.Lo, o.Hi, isInteger(o.Type), int64(position)), o.Type)
 	}}
+	if o.Format != 0 {
+		return quantized(a, o.Format)
+	}
+	return a
 }
 
 // round gives what a tensor of some type would hold.

@@ -11,8 +11,8 @@ import (
 	"github.com/weft-gpu/weft"
 	"github.com/weft-gpu/weft/gpu"
 	"github.com/weft-gpu/weft/internal/conformance/rig"
+	"github.com/weft-gpu/weft/internal/quanttest"
 	"github.com/weft-gpu/weft/internal/testfiles"
-	"github.com/weft-gpu/weft/tensor/internal/quanttest"
 	"github.com/weft-gpu/weft/tensor/quant"
 )
 

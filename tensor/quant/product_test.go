@@ -8,7 +8,7 @@ import (
 
 	"github.com/weft-gpu/weft"
 	"github.com/weft-gpu/weft/internal/conformance/rig"
-	"github.com/weft-gpu/weft/tensor/internal/quanttest"
+	"github.com/weft-gpu/weft/internal/quanttest"
 	"github.com/weft-gpu/weft/tensor/quant"
 )
 
