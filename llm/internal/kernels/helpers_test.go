@@ -6,8 +6,14 @@ import (
 	"testing"
 
 	"github.com/weft-gpu/weft"
+	"github.com/weft-gpu/weft/internal/codecheck"
 	"github.com/weft-gpu/weft/wefttest"
 )
+
+func TestMain(m *testing.M) {
+	codecheck.Enable()
+	m.Run()
+}
 
 func must[T any](value T, err error) T {
 	if err != nil {
@@ -34,13 +40,13 @@ func eachMachine(t *testing.T, test func(t *testing.T, dev *weft.Device)) {
 	})
 }
 
-func upload[T any](t *testing.T, dev *weft.Device, values ...T) weft.Buffer[T] {
+func upload[T any](t testing.TB, dev *weft.Device, values ...T) weft.Buffer[T] {
 	b := must(weft.Upload(dev, values))
 	t.Cleanup(b.Free)
 	return b
 }
 
-func download[T any](t *testing.T, b weft.Buffer[T]) []T {
+func download[T any](t testing.TB, b weft.Buffer[T]) []T {
 	t.Helper()
 	values := make([]T, b.Len())
 	if err := b.Read(values); err != nil {
@@ -49,7 +55,7 @@ func download[T any](t *testing.T, b weft.Buffer[T]) []T {
 	return values
 }
 
-func run(t *testing.T, dev *weft.Device, ops ...weft.Op) {
+func run(t testing.TB, dev *weft.Device, ops ...weft.Op) {
 	t.Helper()
 	if err := dev.Run(ops...); err != nil {
 		t.Fatal(err)

@@ -107,29 +107,37 @@ func float16At(w []gpu.Float16, i int) float32 { return w[i].Float32() }
 func bfloat16At(w []gpu.BFloat16, i int) float32 { return w[i].Float32() }
 
 //weft:func bind=w,depth,ragged const=ragged
-func float32Dot(w []float32, depth int, ragged bool, row, chunk, first int, staged []float32) float32 {
-	return denseDot(w, float32At, depth, ragged, row, chunk, first, staged)
+func float32Dot(w []float32, depth int, ragged bool, row, chunk, first int, staged []float32) (sum float32) {
+	w, x := denseChunk(w, depth, ragged, row, chunk, first, staged)
+	for k := range x {
+		sum += w[k] * x[k]
+	}
+	return sum
 }
 
 //weft:func bind=w,depth,ragged const=ragged
-func float16Dot(w []gpu.Float16, depth int, ragged bool, row, chunk, first int, staged []float32) float32 {
-	return denseDot(w, float16At, depth, ragged, row, chunk, first, staged)
+func float16Dot(w []gpu.Float16, depth int, ragged bool, row, chunk, first int, staged []float32) (sum float32) {
+	w, x := denseChunk(w, depth, ragged, row, chunk, first, staged)
+	for k := range x {
+		sum += w[k].Float32() * x[k]
+	}
+	return sum
 }
 
 //weft:func bind=w,depth,ragged const=ragged
-func bfloat16Dot(w []gpu.BFloat16, depth int, ragged bool, row, chunk, first int, staged []float32) float32 {
-	return denseDot(w, bfloat16At, depth, ragged, row, chunk, first, staged)
+func bfloat16Dot(w []gpu.BFloat16, depth int, ragged bool, row, chunk, first int, staged []float32) (sum float32) {
+	w, x := denseChunk(w, depth, ragged, row, chunk, first, staged)
+	for k := range x {
+		sum += w[k].Float32() * x[k]
+	}
+	return sum
 }
 
-// denseDot is a dotFunc for plain numbers. Ragged rows end within a chunk.
-func denseDot[T any](w []T, at func(w []T, i int) float32, depth int, ragged bool, row, chunk, first int, staged []float32) (sum float32) {
+// denseChunk finds a dotFunc's operands among plain numbers. Ragged rows end within a chunk.
+func denseChunk[T any](w []T, depth int, ragged bool, row, chunk, first int, staged []float32) ([]T, []float32) {
 	n := chunkLen
 	if ragged {
 		n = min(n, depth-chunk*chunkLen)
 	}
-	start, x := row*depth+chunk*chunkLen, staged[stagedAt((chunk-first)*chunkLen):]
-	for k := range n {
-		sum += at(w, start+k) * x[k]
-	}
-	return sum
+	return w[row*depth+chunk*chunkLen:][:n], staged[stagedAt((chunk-first)*chunkLen):][:n]
 }

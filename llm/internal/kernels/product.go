@@ -11,7 +11,7 @@ func Multiply(out Output, w Matrix, in Input) weft.Op {
 	return onDevice(func(m machine) weft.Op {
 		size := productSize{rows: w.Rows, depth: w.Depth, epsilon: in.Norm.Epsilon, branchEpsilon: in.BranchNorm.Epsilon}
 		if out.paired {
-			size.rows /= 2
+			size.rows, m.rows = size.rows/2, parts(m.rows, 2)
 		}
 		form := productForm{
 			rows: m.rows, stage: min(m.stage, parts(w.Depth, stageUnit)*stageUnit),

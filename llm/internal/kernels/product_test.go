@@ -14,7 +14,7 @@ import (
 )
 
 // randomMatrix also returns the weights' values.
-func randomMatrix(t *testing.T, dev *weft.Device, r *rand.Rand, kind gguf.Type, rows, depth int) (Matrix, []float32) {
+func randomMatrix(t testing.TB, dev *weft.Device, r *rand.Rand, kind gguf.Type, rows, depth int) (Matrix, []float32) {
 	values := normals(r, rows*depth)
 	var data []byte
 	for i, v := range values {
@@ -106,4 +106,24 @@ func TestFusedProducts(t *testing.T) {
 			return a / 2 * (1 + math.Tanh(math.Sqrt(2/math.Pi)*(a+0.044715*a*a*a))) * b
 		})
 	})
+}
+
+// BenchmarkMultiply times a feed-forward product of a 1B model on the default device, in bytes of weights.
+func BenchmarkMultiply(b *testing.B) {
+	const rows, depth = 8192, 2048
+	dev := must(weft.Open())
+	b.Cleanup(func() { _ = dev.Close() })
+	for _, kind := range []gguf.Type{gguf.F16, gguf.Q8_0, gguf.Q4_0, gguf.Q4_K, gguf.Q6_K} {
+		b.Run(kind.String(), func(b *testing.B) {
+			r := rand.New(rand.NewPCG(1, 2))
+			w, _ := randomMatrix(b, dev, r, kind, rows, depth)
+			op := Multiply(Onto(upload(b, dev, normals(r, rows)...)), w, Input{X: upload(b, dev, normals(r, depth)...)})
+			run(b, dev, op)
+			values, bytes := kind.Block()
+			b.SetBytes(int64(rows * depth / values * bytes))
+			for b.Loop() {
+				run(b, dev, op)
+			}
+		})
+	}
 }

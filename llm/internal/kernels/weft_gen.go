@@ -585,12 +585,12 @@ decl "" "matrix.go" "float32At" hash=75673de56db4d780
 decl "" "matrix.go" "float16At" hash=0e17520baa06ae28
 decl "" "matrix.go" "import \"github.com/weft-gpu/weft/gpu\"" hash=07ee87c637130827
 decl "" "matrix.go" "bfloat16At" hash=1eda254d22650f79
-decl "" "matrix.go" "float32Dot" hash=9417c505eb20afbb
-decl "" "matrix.go" "denseDot" hash=35ec1c96626abc79
+decl "" "matrix.go" "float32Dot" hash=395803cc03b1d9fe
+decl "" "matrix.go" "denseChunk" hash=146b65773d8a1c16
 decl "" "matrix.go" "chunkLen" hash=b84f0472fedb0e3b
 decl "github.com/weft-gpu/weft/tensor/quant" "blocks.go" "PairLen" hash=18af6faf64473341
-decl "" "matrix.go" "float16Dot" hash=28247227b4bca803
-decl "" "matrix.go" "bfloat16Dot" hash=42147790805ed3f2
+decl "" "matrix.go" "float16Dot" hash=35953f23ff974941
+decl "" "matrix.go" "bfloat16Dot" hash=c18c601f04b908da
 decl "" "product.go" "multiply" hash=41be7b4d6e30883c
 decl "" "product.go" "import \"github.com/weft-gpu/weft/gpu\"" hash=07ee87c637130827
 decl "" "product.go" "productForm" hash=50d2de132915acd7
@@ -637,9 +637,9 @@ export "stripsDot" uses=42,43,44,45,46,47,48,49,50,51,52,53,54,55,56,57,58,59 pa
 export "float32At" uses=60 params=w
 export "float16At" uses=61,62 params=w
 export "bfloat16At" uses=62,63 params=w
-export "float32Dot" uses=43,50,58,60,64,65,66,67 params=w,depth,ragged const=ragged
-export "float16Dot" uses=43,50,58,61,62,65,66,67,68 params=w,depth,ragged const=ragged
-export "bfloat16Dot" uses=43,50,58,62,63,65,66,67,69 params=w,depth,ragged const=ragged
+export "float32Dot" uses=43,50,58,64,65,66,67 params=w,depth,ragged const=ragged
+export "float16Dot" uses=43,50,58,62,65,66,67,68 params=w,depth,ragged const=ragged
+export "bfloat16Dot" uses=43,50,58,62,65,66,67,69 params=w,depth,ragged const=ragged
 kernel "multiply" uses=11,12,23,25,40,43,50,58,66,67,70,71,72,73,74,75,76,77 params=form,size,dot,branch,input,gain,store const=form
 kernel "penalize" uses=78,79 params=logits,repeated,penalty,tokens,position
 kernel "shareOut" uses=79,80,81,82,83 params=shares,top
@@ -1932,82 +1932,147 @@ func "bfloat16At" :float32 @63 { v1:[]{uint16} v2:int
 	return v5 @16
 }
 
-func "denseDot" :float32 #1 @65 { v1:[]$0 v2:func v3:int v4:bool v5:int v6:int v7:int v8:[]float32
-	v9:float32 = zero
-	v10:*float32 = var v9 @45
-	v11:int = const "32"
-	v12:*int = var v11 @49
-	if v4 @54 {
-		v13:int = load v12 @60
-		v14:int = const "32"
-		v15:int = mul v6 v14
-		v16:int = sub v3 v15
-		v17:int = min v13 v16
-		store v12 v17 @56
+func "denseChunk" :[]$0 :[]float32 #1 @65 { v1:[]$0 v2:int v3:bool v4:int v5:int v6:int v7:[]float32
+	v8:int = const "32"
+	v9:*int = var v8 @41
+	if v3 @46 {
+		v10:int = load v9 @52
+		v11:int = const "32"
+		v12:int = mul v5 v11
+		v13:int = sub v2 v12
+		v14:int = min v10 v13
+		store v9 v14 @48
 	}
-	v18:int = sub v6 v7
-	v19:int = const "32"
-	v20:int = mul v18 v19
-	v21:int = call "stagedAt" v20 @85
-	v22:[]float32 = slice v8 v21 @83
-	v23:int = mul v5 v3
+	v15:int = mul v4 v2
+	v16:int = const "32"
+	v17:int = mul v5 v16
+	v18:int = add v15 v17
+	v19:[]$0 = slice v1 v18 @64
+	v20:int = zero
+	v21:int = load v9 @76
+	v22:[]$0 = slice v19 v20 v21 @74
+	v23:int = sub v5 v6
 	v24:int = const "32"
-	v25:int = mul v6 v24
-	v26:int = add v23 v25
-	v27:int = load v12 @101
+	v25:int = mul v23 v24
+	v26:int = call "stagedAt" v25 @82
+	v27:[]float32 = slice v7 v26 @80
 	v28:int = zero
-	v29:*int = var v28
+	v29:int = load v9 @95
+	v30:[]float32 = slice v27 v28 v29 @93
+	return v22 v30 @62
+}
+
+func "float32Dot" :float32 @64 { v1:[]float32 v3:int v4:bool v5:int v6:int v7:int v8:[]float32
+	v2:*[]float32 = var v1 @4
+	v9:float32 = zero
+	v10:*float32 = var v9 @28
+	v11:[]float32 = load v2 @38
+	v12:[]float32 v13:[]float32 = call "denseChunk" :float32 v11 v3 v4 v5 v6 v7 v8 @37
+	store v2 v12 @32
+	v14:int = len v13
+	v15:int = zero
+	v16:*int = var v15
 	loop {
-		v30:int = load v29
-		v31:bool = lt v30 v27
-		if v31 @101 {
+		v17:int = load v16
+		v18:bool = lt v17 v14
+		if v18 @57 {
 		} {
 			break
 		}
 		block {
-			v32:int = add v26 v30
-			v33:float32 = apply v2 v1 v32 @106
-			v34:float32 = load v10 @104
-			v35:*float32 = index v22 v30 @115
-			v36:float32 = load v35 @117
-			v37:float32 = mul v33 v36
-			v38:float32 = add v34 v37
-			store v10 v38 @104
+			v19:float32 = load v10 @60
+			v20:[]float32 = load v2 @61
+			v21:*float32 = index v20 v17 @62
+			v22:float32 = load v21 @64
+			v23:*float32 = index v13 v17 @67
+			v24:float32 = load v23 @69
+			v25:float32 = mul v22 v24
+			v26:float32 = add v19 v25
+			store v10 v26 @60
 		}
-		v39:int = const "1"
-		v40:int = add v30 v39
-		store v29 v40
+		v27:int = const "1"
+		v28:int = add v17 v27
+		store v16 v28
 	}
-	v41:float32 = load v10 @121
-	store v10 v41 @120
-	return v41 @120
+	v29:float32 = load v10 @73
+	store v10 v29 @72
+	return v29 @72
 }
 
-func "float32Dot" :float32 @64 { v1:[]float32 v2:int v3:bool v4:int v5:int v6:int v7:[]float32
-	v11:func = closure :float32 { v8:[]float32 v9:int
-		v10:float32 = call "float32At" v8 v9 @34
-		return v10
+func "float16Dot" :float32 @68 { v1:[]{uint16} v3:int v4:bool v5:int v6:int v7:int v8:[]float32
+	v2:*[]{uint16} = var v1 @4
+	v9:float32 = zero
+	v10:*float32 = var v9 @30
+	v11:[]{uint16} = load v2 @40
+	v12:[]{uint16} v13:[]float32 = call "denseChunk" :{uint16} v11 v3 v4 v5 v6 v7 v8 @39
+	store v2 v12 @34
+	v14:int = len v13
+	v15:int = zero
+	v16:*int = var v15
+	loop {
+		v17:int = load v16
+		v18:bool = lt v17 v14
+		if v18 @59 {
+		} {
+			break
+		}
+		block {
+			v19:[]{uint16} = load v2 @63
+			v20:*{uint16} = index v19 v17 @64
+			v21:{uint16} = load v20 @69
+			v22:float32 = call "weft/gpu:Float16.Float32" v21 @69
+			v23:float32 = load v10 @62
+			v24:*float32 = index v13 v17 @73
+			v25:float32 = load v24 @75
+			v26:float32 = mul v22 v25
+			v27:float32 = add v23 v26
+			store v10 v27 @62
+		}
+		v28:int = const "1"
+		v29:int = add v17 v28
+		store v16 v29
 	}
-	v12:float32 = call "denseDot" :float32 v1 v11 v2 v3 v4 v5 v6 v7 @31
-	return v12 @29
+	v30:float32 = load v10 @79
+	store v10 v30 @78
+	return v30 @78
 }
 
-func "float16Dot" :float32 @68 { v1:[]{uint16} v2:int v3:bool v4:int v5:int v6:int v7:[]float32
-	v11:func = closure :float32 { v8:[]{uint16} v9:int
-		v10:float32 = call "float16At" v8 v9 @36
-		return v10
+func "bfloat16Dot" :float32 @69 { v1:[]{uint16} v3:int v4:bool v5:int v6:int v7:int v8:[]float32
+	v2:*[]{uint16} = var v1 @4
+	v9:float32 = zero
+	v10:*float32 = var v9 @30
+	v11:[]{uint16} = load v2 @40
+	v12:[]{uint16} v13:[]float32 = call "denseChunk" :{uint16} v11 v3 v4 v5 v6 v7 v8 @39
+	store v2 v12 @34
+	v14:int = len v13
+	v15:int = zero
+	v16:*int = var v15
+	loop {
+		v17:int = load v16
+		v18:bool = lt v17 v14
+		if v18 @59 {
+		} {
+			break
+		}
+		block {
+			v19:[]{uint16} = load v2 @63
+			v20:*{uint16} = index v19 v17 @64
+			v21:{uint16} = load v20 @69
+			v22:float32 = call "weft/gpu:BFloat16.Float32" v21 @69
+			v23:float32 = load v10 @62
+			v24:*float32 = index v13 v17 @73
+			v25:float32 = load v24 @75
+			v26:float32 = mul v22 v25
+			v27:float32 = add v23 v26
+			store v10 v27 @62
+		}
+		v28:int = const "1"
+		v29:int = add v17 v28
+		store v16 v29
 	}
-	v12:float32 = call "denseDot" :{uint16} v1 v11 v2 v3 v4 v5 v6 v7 @33
-	return v12 @31
-}
-
-func "bfloat16Dot" :float32 @69 { v1:[]{uint16} v2:int v3:bool v4:int v5:int v6:int v7:[]float32
-	v11:func = closure :float32 { v8:[]{uint16} v9:int
-		v10:float32 = call "bfloat16At" v8 v9 @36
-		return v10
-	}
-	v12:float32 = call "denseDot" :{uint16} v1 v11 v2 v3 v4 v5 v6 v7 @33
-	return v12 @31
+	v30:float32 = load v10 @79
+	store v10 v30 @78
+	return v30 @78
 }
 
 func "groupSum" :float32 @76 { v1:{} v2:[]float32 v3:float32
