@@ -24,6 +24,9 @@ type machine struct {
 	shared       int // bytes for a group
 }
 
+// maxShared leaves room for several groups on a compute unit.
+const maxShared = 48 << 10
+
 // machineOf is a variable so that tests can run every kind of kernel on every device.
 var machineOf = func(dev *weft.Device) machine {
 	l := dev.Limits()
@@ -33,7 +36,7 @@ var machineOf = func(dev *weft.Device) machine {
 	return machine{
 		canWait: l.ForwardProgress && l.Atomic64, wideScans: dev.Info().Backend == "cuda",
 		group: min(8*l.SubgroupSize, 256, l.MaxGroupItems), lanes: l.SubgroupSize,
-		units: l.ComputeUnits, shared: l.MaxSharedBytes,
+		units: l.ComputeUnits, shared: min(l.MaxSharedBytes, maxShared),
 		held: choose(dev.Info().Kind == weft.Software, 4, maxHeld), // software compiles long unrolled code for seconds
 	}
 }

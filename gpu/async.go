@@ -7,6 +7,8 @@ import "github.com/weft-gpu/weft/internal/native"
 //
 // The copy goes on in the background where it is from a buffer to shared memory, in aligned
 // pieces of 4, 8 or 16 bytes, on CUDA with compute capability 8.0. Elsewhere it is done at once.
+// It does so too if *src is a variable that was read from a buffer, and perhaps then zeroed; and
+// then that part of the buffer must not change either.
 func CopyAsync[T any](dst, src *T) { native.CopyAsync(dst, src) }
 
 // CommitCopies makes a batch of the copies that the item has started since the last.

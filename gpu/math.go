@@ -108,3 +108,12 @@ func twoTo(n int32) float32 { return math.Float32frombits(uint32(n+127) << 23) }
 
 // reciprocal returns 1/x to within 2.5 ulp, for an x of moderate size.
 func reciprocal(x float32) float32 { return native.RoughDiv(1, x) }
+
+// MaxNumber returns the greater of x and y. Unlike max, it passes over a NaN and takes either of two
+// zeros, which makes it one instruction on every device.
+func MaxNumber(x, y float32) float32 {
+	if y > x || IsNaN(x) {
+		return y
+	}
+	return x
+}

@@ -17,10 +17,13 @@ type machine struct {
 	held            int  // the most elements for an item to hold
 }
 
+// maxShared leaves room for several groups on a compute unit.
+const maxShared = 48 << 10
+
 // machineOf is a variable so that tests can run every kind of kernel on every device.
 var machineOf = func(dev *weft.Device) machine {
 	l := dev.Limits()
-	m := machine{maxGroup: 1 << (bits.Len(uint(l.MaxGroupItems)) - 1), units: l.ComputeUnits, shared: l.MaxSharedBytes, wide: 16, held: kernels.MaxHeld}
+	m := machine{maxGroup: 1 << (bits.Len(uint(l.MaxGroupItems)) - 1), units: l.ComputeUnits, shared: min(l.MaxSharedBytes, maxShared), wide: 16, held: kernels.MaxHeld}
 	switch dev.Info().Kind {
 	case weft.CPU:
 		m.serial, m.maxGroup, m.wide = true, 1, 1

@@ -24,6 +24,8 @@ type Program struct {
 	SubgroupSize int
 	// UsesSubgroups means that the code counts on Target.SubgroupSize.
 	UsesSubgroups bool
+	// LaunchShared is the shared memory, in bytes, that PTX code is to be given with each launch.
+	LaunchShared int
 	// Spins means that some loop waits on an atomic.
 	Spins bool
 	// Chains means that the code may be started before the launch that it depends on

@@ -54,6 +54,18 @@ func (t *Target) Lavapipe() bool { return t.LoopLimit != 0 }
 // CanChain tells whether the device has programmatic dependent launch.
 func (t *Target) CanChain() bool { return t.Format == PTX && t.SM >= 90 }
 
+// CopiesAsync tells whether copies to shared memory can go on in the background.
+func (t *Target) CopiesAsync() bool { return t.Format == PTX && t.SM >= 80 }
+
+// HasPanels tells whether panels are laid out without bank conflicts.
+func (t *Target) HasPanels() bool { return t.Format == PTX && t.SM >= 80 }
+
+// HasStrips tells whether the device has wgmma, which no later one inherits.
+func (t *Target) HasStrips() bool { return t.Format == PTX && t.SM == 90 }
+
+// MaxStaticShared is the most shared memory that PTX can declare. More comes with the launch.
+const MaxStaticShared = 48 << 10
+
 // FloatControls lists the execution modes that a device accepts for one width.
 type FloatControls struct {
 	KeepSpecials   bool // NaN, infinities and signed zero
@@ -74,12 +86,15 @@ func CPU() Target {
 func CUDA(sm int) Target {
 	t := Target{
 		Format: PTX, SM: sm,
-		MaxGroupItems: 1024, MaxSharedBytes: 48 << 10, MaxArgBytes: 4096, SubgroupSize: 32,
+		MaxGroupItems: 1024, MaxSharedBytes: MaxStaticShared, MaxArgBytes: 4096, SubgroupSize: 32,
 		Float64: true, Bytes: true, Atomic64: true, SharedAtomic64: true, AtomicAddF32: true, FusedFMA: true, NVIDIA: true,
 		Dot4: sm >= 70, HalfPairs: true,
 	}
 	if sm >= 80 {
 		t.Matrices = [...]MatrixShape{{16, 16, 16}, {16, 16, 16}, {16, 16, 32}}
+	}
+	if sm == 90 {
+		t.MaxSharedBytes = 227 << 10
 	}
 	return t
 }

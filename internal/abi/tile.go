@@ -31,3 +31,28 @@ func (f TileFormat) Depth() int { return 32 / f.Size() }
 // MatrixShape is that of the hardware's product of an M×K and a K×N matrix. Each
 // side divides a tile's.
 type MatrixShape struct{ M, N, K int }
+
+// Share is how a square tile is dealt out to a subgroup for work on its elements. The lanes form
+// a grid of Down by Across, each cell a pair of columns wide, which repeats over the tile.
+type Share struct{ Down, Across, Rows, Columns int }
+
+// ShareOf returns that of a subgroup's size. For 32, it is how NVIDIA's hardware holds tiles.
+func ShareOf(lanes int) Share {
+	across := min(lanes, 4)
+	return Share{Down: lanes / across, Across: across, Rows: TileSide * across / lanes, Columns: TileSide / across}
+}
+
+// Place is the index in the tile, row by row, of a lane's element i, j.
+func (s Share) Place(lane, i, j int) int {
+	return (lane/s.Across+s.Down*i)*TileSide + lane%s.Across*2 + j/2*2*s.Across + j%2
+}
+
+// A panel is a shared array of factors whose rows are PanelRow bytes apart. On CUDA the pieces of
+// its rows are permuted, in a pattern that repeats after PanelPeriod bytes, so that tiles cross all banks.
+const (
+	PanelRow    = 128
+	PanelPeriod = 8 * PanelRow
+)
+
+// StripSubgroups is how many subgroups multiply a strip of tiles together, where Target.HasStrips.
+const StripSubgroups = 4

@@ -50,7 +50,11 @@ func assemble(code []byte, sm int) error {
 	if err := errors.Join(err, file.Close()); err != nil {
 		return err
 	}
-	return run(nil, "ptxas", "-O0", fmt.Sprint("-arch=sm_", sm), "-o", os.DevNull, file.Name())
+	architecture := fmt.Sprint("sm_", sm)
+	if bytes.Contains(code, []byte(".target "+architecture+"a")) {
+		architecture += "a"
+	}
+	return run(nil, "ptxas", "-O0", "-arch="+architecture, "-o", os.DevNull, file.Name())
 }
 
 func run(input []byte, tool string, args ...string) error {

@@ -75,6 +75,13 @@ func defineItem() {
 	define("SubgroupSize", func(e *expander, _ int) *flat.Value { return e.Int(flat.I64, e.SubgroupSize) })
 	define("Subgroup", func(e *expander, _ int) *flat.Value { return e.Pure(flat.SubgroupID, flat.I32, flat.Attr{}) })
 
+	primitives[native+"Unroll"] = func(e *expander, _ call) *flat.Value {
+		if len(e.loops) == 0 {
+			e.refuse("gpu.Unroll is called outside any loop", "call it in the loop's body")
+		}
+		e.Unrolled = append(e.Unrolled, e.loops[len(e.loops)-1])
+		return nil
+	}
 	primitives[native+"Item.Barrier"] = func(e *expander, _ call) *flat.Value { return e.together(flat.Barrier, flat.Void) }
 	primitives[native+"Item.Ballot"] = func(e *expander, c call) *flat.Value { return e.together(flat.Ballot, flat.I64, c.args[1].scalar) }
 	primitives[native+"Broadcast"] = func(e *expander, c call) *flat.Value {
@@ -166,14 +173,15 @@ func defineFloats() {
 			return nil
 		}
 	}
+	shortcuts[gpu+"MaxNumber"] = instruction(flat.FMaxNumber)
 	fused := func(e *expander) bool { return e.Target.FusedFMA }
 	where(fused, "math:FMA", instruction(flat.FMA))
 	where(fused, gpu+"FMA", instruction(flat.FMA))
 
-	// Vulkan promises neither rounding nor subnormals for these.
-	ptx := func(e *expander) bool { return e.Target.Format == abi.PTX }
-	where(ptx, gpu+"ToFloat16", func(e *expander, c call) *flat.Value { return e.Convert(flat.ToHalf, flat.I32, c.args[0].scalar) })
-	where(ptx, gpu+"Float16.Float32", func(e *expander, c call) *flat.Value {
+	// Vulkan promises neither rounding nor subnormals for these, unless it has controls for them.
+	converts := func(e *expander) bool { return e.Target.NVIDIA && e.Target.HalfPairs }
+	where(converts, gpu+"ToFloat16", func(e *expander, c call) *flat.Value { return e.Convert(flat.ToHalf, flat.I32, c.args[0].scalar) })
+	where(converts, gpu+"Float16.Float32", func(e *expander, c call) *flat.Value {
 		return e.Convert(flat.FromHalf, flat.F32, c.args[0].fields[0].scalar)
 	})
 

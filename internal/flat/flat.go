@@ -74,6 +74,11 @@ type Func struct {
 	// Short has bit i set if the length of parameter i is known to fit in an int32.
 	Short uint64
 
+	// Unrolled names the loops that call gpu.Unroll.
+	Unrolled []uint64
+	// Panels lists the shared variables that are laid out as such; see abi.PanelRow.
+	Panels []*Root
+
 	Body *Value // a Scope; leaving it ends the thread
 
 	values, roots, loops int

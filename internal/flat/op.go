@@ -62,9 +62,10 @@ const (
 	FDiv
 	FMin // as Go's min
 	FMax
-	FMA    // rounds once
-	MulAdd // rounds once or twice
-	Round  // does nothing, but keeps a product from fusing
+	FMaxNumber // as gpu.MaxNumber
+	FMA        // rounds once
+	MulAdd     // rounds once or twice
+	Round      // does nothing, but keeps a product from fusing
 	FNeg
 	FAbs
 	Sqrt
@@ -112,7 +113,8 @@ const (
 
 	// Memory. Args[0] is an offset in Root; without a Root, the last of Args is a tag.
 
-	Address // tells apart all that can be pointed to
+	Address      // tells apart all that can be pointed to
+	PanelAddress // the hardware's own, in shared memory
 	Load
 	Store // a wide one has an I32 for each word
 	AtomicLoad
@@ -137,11 +139,26 @@ const (
 	SameInSubgroup // Args[0], on which its items agree unless some have faulted
 	LaneShuffle    // Shuffle of an I32 in the hardware's lanes, among those in Args[2]
 	LaneBallot     // Ballot likewise
+	LaneBarrier    // a Barrier likewise
 	// Args[1] of a tile's access is its stride. For PTX, a lowered TileLoad is ldmatrix,
 	// and a TileMulAdd takes the words of one mma.
 	TileLoad  // Imm is 1 if its lines cross the rows in memory
-	TileStore // this and the next have an abi.TileFormat for Imm
+	TileStore // this and the next two have an abi.TileFormat for Imm
 	TileMulAdd
+	TileElement // number Args[1] of the item's abi.Share of some sums, or once lowered, of its own part of a matrix
+	TileOf      // the tile or matrix of such elements
+
+	// A strip is a row of tiles of sums, in registers that PTX's wgmma updates in the background.
+	// Its operations are reached by a whole group, and have tiles for operands until those are lowered.
+
+	StripOf // Imm tiles, which are Args; without those, the first product replaces them
+	// StripMulAdd updates the strip Args[0], which it stands for. Args[1] describes the right factors,
+	// and the rest describe or are the left one. Imm is a StripForm.
+	StripMulAdd
+	StripsBegin  // comes before a batch of products
+	StripsCommit // and after
+	StripsAwait  // waits for them
+	StripPart    // tile, or once lowered word, number Imm
 
 	// Reports.
 
@@ -224,6 +241,7 @@ var ops = [...]struct {
 	FDiv:           {"fdiv", 2, pure},
 	FMin:           {"fmin", 2, pure},
 	FMax:           {"fmax", 2, pure},
+	FMaxNumber:     {"fmaxnumber", 2, pure},
 	FMA:            {"fma", 3, pure},
 	MulAdd:         {"muladd", 3, pure},
 	Round:          {"round", 1, pure},
@@ -284,6 +302,16 @@ var ops = [...]struct {
 	TileLoad:       {"tileload", 2, accesses | effect | wholeSubgroup},
 	TileStore:      {"tilestore", 3, accesses | writes | effect | wholeSubgroup},
 	TileMulAdd:     {"tilemuladd", variadic, wholeSubgroup},
+	LaneBarrier:    {"lanebarrier", 1, effect | wholeSubgroup},
+	TileElement:    {"tileelement", 2, wholeSubgroup},
+	TileOf:         {"tileof", variadic, wholeSubgroup},
+	StripOf:        {"stripof", variadic, wholeSubgroup},
+	StripMulAdd:    {"stripmuladd", variadic, wholeSubgroup},
+	StripsBegin:    {"stripsbegin", 0, effect | wholeSubgroup},
+	StripsCommit:   {"stripscommit", 0, effect | wholeSubgroup},
+	StripsAwait:    {"stripsawait", 0, effect | wholeSubgroup},
+	StripPart:      {"strippart", 1, wholeSubgroup},
+	PanelAddress:   {"paneladdress", 1, accesses},
 	Check:          {"check", variadic, effect},
 	Print:          {"print", variadic, effect},
 	Scope:          {"scope", 0, 0},

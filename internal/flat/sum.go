@@ -29,6 +29,8 @@ func sumOf(v *Value, depth int) Sum {
 	switch {
 	case v.Op == Const:
 		return Sum{Constant: v.Int()}
+	case constantOperand(Add, v) != nil: // at no cost, so that neighbours are multiplied out alike
+		return sumOf(v.Args[0], depth).Plus(1, Sum{Constant: v.Args[1].Int()})
 	case depth == 0:
 	case v.Op == Add:
 		return sumOf(v.Args[0], depth-1).Plus(1, sumOf(v.Args[1], depth-1))
@@ -113,4 +115,12 @@ func (v *Value) SplitConstant() (x *Value, c int64) {
 		return v.Args[0], constant.Int()
 	}
 	return v, 0
+}
+
+// OrZero returns x and c if v is x where c holds and 0 elsewhere, and otherwise v and nil.
+func (v *Value) OrZero() (x, c *Value) {
+	if v.Op == Select && v.Args[2].Is(0) {
+		return v.Args[1], v.Args[0]
+	}
+	return v, nil
 }

@@ -46,5 +46,14 @@ func (t Type) String() string {
 	return [...]string{"void", "bool", "i32", "i64", "f32", "f64", "pair", "quad"}[t]
 }
 
-// OnTiles tells whether op loads, stores or multiplies them.
-func (op Op) OnTiles() bool { return op == TileLoad || op == TileStore || op == TileMulAdd }
+// MakesTile tells whether op's result is one.
+func (op Op) MakesTile() bool { return op == TileLoad || op == TileMulAdd || op == TileOf }
+
+// OnTiles tells whether op makes or takes them.
+func (op Op) OnTiles() bool { return op.MakesTile() || op == TileStore || op == TileElement }
+
+// StripForm is a set of flags for a StripMulAdd.
+const (
+	StripOfBrains = 1 << iota // the factors are bfloat16
+	StripAcross               // the lines of the right factors cross the rows in memory
+)

@@ -149,3 +149,6 @@ func toBits[T any](v T) (bits uint64) {
 }
 
 func fromBits[T any](bits uint64) T { return *(*T)(unsafe.Pointer(&bits)) }
+
+// Unroll is for the compiler alone.
+func Unroll() {}

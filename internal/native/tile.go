@@ -85,3 +85,30 @@ func MulAddTiles[T any, S float32 | int32](_ Item, _ int, a, b *T, c *S, widen f
 	}
 	return &sums[0]
 }
+
+// EachSum visits the item's share of a tile.
+func EachSum[S any](it Item, tile *S, visit func(i, j int, sum S)) {
+	all, share := Shuffle(it, [TileSide * TileSide]S(linesOf(tile)), 0), abi.ShareOf(it.SubgroupSize())
+	for i := range share.Rows {
+		for j := range share.Columns {
+			visit(i, j, all[share.Place(it.LocalIndex()%it.SubgroupSize(), i, j)])
+		}
+	}
+}
+
+// MapSums returns a tile of what f makes of each sum.
+func MapSums[S, T any](it Item, tile *S, f func(i, j int, sum S) T) *T {
+	share, lanes := abi.ShareOf(it.SubgroupSize()), it.SubgroupSize()
+	var own []T
+	EachSum(it, tile, func(i, j int, sum S) { own = append(own, f(i, j, sum)) })
+	made := linesOf[T](nil)
+	for lane := range lanes {
+		for n, x := range own {
+			made[share.Place(lane, n/share.Columns, n%share.Columns)] = Shuffle(it, x, lane)
+		}
+	}
+	if it.LocalIndex()%lanes != 0 {
+		return nil
+	}
+	return &made[0]
+}

@@ -66,7 +66,7 @@ func spillOrder(a argument) int {
 	switch a.Source {
 	case abi.ParamBytes:
 		return 0
-	case abi.ParamAddress, abi.ParamLen, abi.GridSize:
+	case abi.ParamAddress, abi.ParamLen, abi.GridSize, abi.Derived:
 		return 1
 	}
 	return 2

@@ -42,6 +42,7 @@ type combiner struct {
 	// scalarShared keeps SPIR-V's shared arrays from being made of vectors. NVIDIA's
 	// compiler does better by itself, and a matrix cannot start within one.
 	scalarShared bool
+	vectors      rootSet                // the exceptions: arrays that only the hardware's matrices and whole vectors touch
 	origins      map[*flat.Value]origin // of the narrow loads that have been widened
 	replaced     map[*flat.Value]bool   // stores that nothing sees
 }
@@ -60,6 +61,7 @@ func combineAccesses(f *flat.Func) {
 	if len(c.runs)+len(c.forwarded)+len(c.replaced) == 0 {
 		return
 	}
+	c.findVectors()
 	flat.Rewrite(f, func(r *flat.Rewriter, v *flat.Value) *flat.Value {
 		c.Rewriter = r
 		run := c.runs[v]
@@ -80,6 +82,40 @@ func combineAccesses(f *flat.Func) {
 		return flat.Done
 	})
 	prune(f)
+}
+
+func (c *combiner) findVectors() {
+	if c.vectors = (rootSet{}); !c.scalarShared {
+		return
+	} else if _, inHardware := chooseTiler(c.f).(matrixTiler); !inHardware {
+		return
+	}
+	c.f.Body.Walk(func(v *flat.Value) {
+		if v.Op.OnTiles() && v.Root != nil && v.Root.Space == flat.Shared {
+			c.vectors[v.Root] = true
+		}
+	})
+	whole := map[*run]bool{}
+	c.f.Body.Walk(func(v *flat.Value) {
+		r := c.runs[v]
+		if !c.vectors[v.Root] || v.Op.OnTiles() || whole[r] {
+			return
+		} else if r == nil {
+			delete(c.vectors, v.Root)
+			return
+		}
+		for rest := r.sorted(); len(rest) > 0; {
+			n, size := c.chunk(rest)
+			if rest = rest[n:]; size != flat.MaxAccess {
+				delete(c.vectors, v.Root)
+			}
+		}
+		whole[r] = true
+	})
+}
+
+func (r *run) sorted() []member {
+	return slices.SortedStableFunc(slices.Values(r.members), func(a, b member) int { return cmp.Compare(a.at, b.at) })
 }
 
 // inert tells whether accesses can move across v, which is not one itself.
@@ -154,8 +190,7 @@ func (c *combiner) join(open *[]*run, akin func(*run) bool, fresh *run, m member
 
 // emit does all of a run's accesses at the place of one of them.
 func (c *combiner) emit(r *run, here member) {
-	rest := slices.SortedStableFunc(slices.Values(r.members), func(a, b member) int { return cmp.Compare(a.at, b.at) })
-	for len(rest) > 0 {
+	for rest := r.sorted(); len(rest) > 0; {
 		first := rest[0]
 		n, size := c.chunk(rest)
 		p, _ := c.Operands(here.Value)
@@ -200,9 +235,9 @@ func (c *combiner) chunk(members []member) (n, size int) {
 
 func (c *combiner) canWiden(root *flat.Root, size int) bool {
 	if root.Space == flat.Shared && c.scalarShared {
-		return false
+		return c.vectors[root]
 	}
-	return root.Space == flat.Buffer || soleSize(root.Type) != 0 && (c.Target.Format == abi.PTX || soleSize(root.Type) == 4 && size == flat.MaxAccess)
+	return root.Space == flat.Buffer || soleSize(root.Type) != 0 && (c.f.Target.Format == abi.PTX || soleSize(root.Type) == 4 && size == flat.MaxAccess)
 }
 
 func (c *combiner) emitWide(p flat.Pointer, attr flat.Attr, members []member) {
@@ -233,14 +268,24 @@ func (c *combiner) emitWide(p flat.Pointer, attr flat.Attr, members []member) {
 }
 
 // unchanged returns the loaded word, if any, that some narrow stores put together again at an offset.
+// They may all put zeros instead, under one condition.
 func (c *combiner) unchanged(stores []member, at int64) (word *flat.Value) {
+	var conditions []*flat.Value
 	for _, m := range stores {
 		if m.at >= at && m.at < at+4 {
-			from := c.origins[m.Args[1]]
+			stored, condition := m.Args[1].OrZero()
+			from := c.origins[stored]
 			if word = cmp.Or(word, from.word); m.Size >= 4 || from != (origin{word, int(m.at - at), m.Size}) {
 				return nil
 			}
+			conditions = append(conditions, condition)
 		}
+	}
+	switch conditions = slices.Compact(conditions); {
+	case word == nil || len(conditions) != 1:
+		return nil
+	case conditions[0] != nil:
+		return c.Op(flat.Select, c.Get(conditions[0]), word, c.Int(flat.I32, 0))
 	}
 	return word
 }

@@ -25,7 +25,10 @@ func lowerFaults(f *flat.Func) {
 	flat.RewriteBody(f, func(r *flat.Rewriter, old *flat.Value) {
 		m.Rewriter = r
 		m.alive = r.Variable(r.Truth(true))
-		code := old.Blocks[0].Instrs
+		// No item can have died before the first check.
+		safe := slices.IndexFunc(old.Blocks[0].Instrs, func(v *flat.Value) bool { return contains(v, flat.Check) })
+		r.Instrs(old.Blocks[0].Instrs[:safe])
+		code := old.Blocks[0].Instrs[safe:]
 		m.mask(&team{m.spineOf(group, code), func() { r.Exit(f.Body) }}, code)
 	})
 	promoteAll(f)

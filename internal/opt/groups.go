@@ -57,10 +57,10 @@ func (g *groupLowerer) rewrite(v *flat.Value) *flat.Value {
 }
 
 // lanes returns where the item's subgroup starts in the hardware's, and its lanes there.
-func (g *groupLowerer) lanes() (first, members *flat.Value) {
-	g.UsesSubgroups = true
-	first = g.With(flat.And, g.LocalIndex(), g.Target.SubgroupSize-g.SubgroupSize)
-	return first, g.Op(flat.Shl, g.Int(flat.I32, 1<<g.SubgroupSize-1), g.With(flat.And, first, 31))
+func lanes(b *flat.Builder) (first, members *flat.Value) {
+	b.UsesSubgroups = true
+	first = b.With(flat.And, b.LocalIndex(), b.Target.SubgroupSize-b.SubgroupSize)
+	return first, b.Op(flat.Shl, b.Int(flat.I32, 1<<b.SubgroupSize-1), b.With(flat.And, first, 31))
 }
 
 func (g *groupLowerer) shuffle(x, lane *flat.Value) *flat.Value {
@@ -71,7 +71,7 @@ func (g *groupLowerer) shuffle(x, lane *flat.Value) *flat.Value {
 		low, high := g.Halves(x)
 		return g.Join(g.shuffle(low, lane), g.shuffle(high, lane))
 	}
-	first, members := g.lanes()
+	first, members := lanes(g.Builder)
 	return g.Do(flat.LaneShuffle, flat.I32, x, g.Op(flat.Or, first, lane), members)
 }
 
@@ -79,7 +79,7 @@ func (g *groupLowerer) ballot(yes *flat.Value) *flat.Value {
 	if g.SubgroupSize == 1 {
 		return g.Convert(flat.ZExt, flat.I64, g.ToBits(yes))
 	}
-	first, members := g.lanes()
+	first, members := lanes(g.Builder)
 	all := g.Op(flat.LShr, g.Do(flat.LaneBallot, flat.I64, yes, members), first)
 	return g.Op(flat.And, all, g.Const(flat.I64, 1<<g.SubgroupSize-1))
 }

@@ -18,10 +18,14 @@ type tiler interface {
 
 // lowerTiles breaks tiles into what the hardware has.
 func lowerTiles(f *flat.Func) {
-	if !hasTiles(f) {
+	if !hasTiles(f) && !contains(f.Body, flat.StripOf) {
 		return
 	}
 	way := chooseTiler(f)
+	if _, scalar := way.(scalarTiler); !scalar {
+		f.UsesSubgroups = true
+	}
+	shares := newSharer(f, way)
 	partTypes := func(v *flat.Value) []flat.Type {
 		if !v.Type.IsTile() {
 			return nil
@@ -40,11 +44,16 @@ func lowerTiles(f *flat.Func) {
 			way.store(memory(), v.Args[2].Type, of(2))
 		case flat.TileMulAdd:
 			s.parts[v] = way.mulAdd(s.Builder, abi.TileFormat(v.Imm), of(0), of(1), of(2))
+		case flat.TileElement:
+			return shares.element(s.Builder, v, of(0))
+		case flat.TileOf:
+			s.parts[v] = shares.tile(s.Builder, v.Type, s.All(v.Args))
 		default:
-			return nil
+			return lowerStrip(s, v, partTypes)
 		}
 		return flat.Done
 	})
+	shares.checkOrder(f)
 }
 
 // chooseTiler takes one way for all, since formats share their sums.
@@ -68,7 +77,7 @@ func chooseTiler(f *flat.Func) tiler {
 		columns := 1 << (bits.Len(uint(f.SubgroupSize)) / 2)
 		return scalarTiler{f.SubgroupSize / columns, columns}
 	}
-	if f.UsesSubgroups = true; f.Target.Format == abi.PTX {
+	if f.Target.Format == abi.PTX {
 		return warpTiler{}
 	}
 	return matrixTiler(shapes)

@@ -20,8 +20,12 @@ const maxLocalBytes = 500 << 10
 // SPIR-V cannot view an array as another type. But Go reaches each byte by one
 // size of access only, so a variable can be one array for each size of scalar in it.
 func lowerMemory(f *flat.Func) error {
-	m := &memoryLowerer{arrays: map[part]*flat.Root{}, placed: map[*flat.Root]int{}}
-	f.Body.Walk(func(v *flat.Value) { m.plan(f, v) })
+	m := &memoryLowerer{arrays: map[part]*flat.Root{}, placed: map[*flat.Root]int{}, vectored: rootSet{}}
+	f.Body.Walk(func(v *flat.Value) {
+		if m.plan(f, v); v.Root != nil && v.Root.Space == flat.Shared && v.Wide() {
+			m.vectored[m.arrays[partOf(v)]] = true
+		}
+	})
 	if m.sharedBytes > f.Target.MaxSharedBytes {
 		return m.shared[0].Where.Refuse(
 			fmt.Sprintf("the kernel needs %d bytes of shared memory, and this device has %d", m.sharedBytes, f.Target.MaxSharedBytes), "use smaller tiles")
@@ -35,6 +39,7 @@ func lowerMemory(f *flat.Func) error {
 		m.zeroShared()
 		r.Instrs(old.Blocks[0].Instrs)
 	})
+	f.Panels = m.panels
 	prune(f)
 	return nil
 }
@@ -62,7 +67,8 @@ func soleSize(t *ir.Type) int {
 type memoryLowerer struct {
 	*flat.Rewriter
 	arrays                  map[part]*flat.Root
-	shared                  []*flat.Root
+	shared, panels          []*flat.Root
+	vectored                rootSet // arrays with wide accesses
 	sharedBytes, localBytes int
 	placed                  map[*flat.Root]int // in Tables or in Spill
 }
@@ -87,9 +93,15 @@ func (m *memoryLowerer) plan(f *flat.Func, v *flat.Value) {
 		}
 	case flat.Shared, flat.Local:
 		size := partOf(v).size
-		t := ir.ArrayOf(max(count(root.Type, size), 1), ir.Basic(unsignedOfSize[size]))
+		n, isPanel := max(count(root.Type, size), 1), slices.Contains(f.Panels, root)
+		if isPanel {
+			n = alignUp(n, abi.PanelPeriod/size)
+		}
+		t := ir.ArrayOf(n, ir.Basic(unsignedOfSize[size]))
 		array := f.NewRoot(flat.Root{Space: root.Space, Type: t, Where: root.Where, Overwritten: root.Overwritten})
-		m.arrays[partOf(v)] = array
+		if m.arrays[partOf(v)] = array; isPanel {
+			m.panels = append(m.panels, array)
+		}
 		if root.Space == flat.Shared {
 			m.shared, m.sharedBytes = append(m.shared, array), m.sharedBytes+alignUp(t.Size, 16)
 		} else {
@@ -124,20 +136,23 @@ func (m *memoryLowerer) zeroShared() {
 	read := slices.DeleteFunc(slices.Clone(m.shared), func(array *flat.Root) bool { return array.Overwritten })
 	for _, array := range read {
 		t := array.Type
-		zero := m.Const(flat.I32, 0)
-		if t.Elem.Size == 8 {
-			zero = m.Const(flat.I64, 0)
+		size, zeros := t.Elem.Size, []*flat.Value{m.Const(flat.I32, 0)}
+		if m.vectored[array] {
+			size, zeros = flat.MaxAccess, slices.Repeat(zeros, flat.MaxAccess/4)
+		} else if size == 8 {
+			zeros[0] = m.Const(flat.I64, 0)
 		}
 		store := func(i *flat.Value) {
-			m.Access(flat.Store, flat.Void, flat.Attr{Size: t.Elem.Size}, flat.Pointer{Tag: m.Tag(array), Offset: i}, zero)
+			m.Access(flat.Store, flat.Void, flat.Attr{Size: size}, flat.Pointer{Tag: m.Tag(array), Offset: m.With(flat.Mul, i, size/t.Elem.Size)}, zeros...)
 		}
-		if t.Len > 16*items {
-			m.Count(m.LocalIndex(), m.Int(flat.I32, t.Len), items, store)
+		stores := alignUp(t.Size, size) / size
+		if stores > 16*items {
+			m.Count(m.LocalIndex(), m.Int(flat.I32, stores), items, store)
 			continue
 		}
-		for first := 0; first < t.Len; first += items {
+		for first := 0; first < stores; first += items {
 			i := m.With(flat.Add, m.LocalIndex(), first)
-			m.When(m.With(flat.ULess, i, t.Len), func() { store(i) })
+			m.When(m.With(flat.ULess, i, stores), func() { store(i) })
 		}
 	}
 	if len(read) > 0 {
@@ -174,6 +189,8 @@ func (m *memoryLowerer) rewrite(v *flat.Value) *flat.Value {
 		p = flat.Pointer{Tag: m.Tag(array), Offset: m.index(root.Type, p.Offset, array.Type.Elem.Size)}
 		if p.Offset.Op == flat.Const && p.Offset.Imm >= uint64(array.Type.Len) { // on a path that is never taken
 			return m.Const(t, 0)
+		} else if slices.Contains(m.panels, array) {
+			p.Offset = swizzle(m.Builder, p.Offset)
 		}
 	}
 	if accessType(v) != flat.Bool {

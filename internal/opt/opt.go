@@ -56,6 +56,8 @@ var Passes = []Pass{
 	{"fuse", Final, false, infallible(fuse)},
 	{"prints", Final, false, infallible(lowerPrints)},
 	{"faults", Final, false, infallible(lowerFaults)},
+	{"panels", Final, true, infallible(findPanels)},
+	{"strips", Final, true, infallible(formStrips)},
 	{"matrices", Final, false, infallible(lowerTiles)},
 	{"groups", Final, false, infallible(lowerGroups)},
 	{"memory", Final, false, fallible(lowerMemory)},

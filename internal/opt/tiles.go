@@ -42,7 +42,9 @@ func typeTiles(f *flat.Func) error {
 		if v.Root != nil {
 			checkTileStart(s.Builder, v.Root, args[0])
 		}
-		if v.Op != flat.TileStore && types[v] == flat.Void { // nothing uses it
+		if !v.Op.MakesTile() {
+			return s.Emit(&flat.Value{Op: v.Op, Type: v.Type, Attr: v.Attr, Args: args})
+		} else if types[v] == flat.Void { // nothing uses it
 			return flat.Done
 		}
 		s.parts[v] = []*flat.Value{s.Emit(&flat.Value{Op: v.Op, Type: types[v], Attr: v.Attr, Args: args})}
@@ -65,6 +67,8 @@ func tileOperands(v *flat.Value) []flat.Type {
 		return []flat.Type{flat.TileType(flat.Left, format), flat.TileType(flat.Right, format), flat.TileType(flat.Sums, format)}
 	case flat.TileStore:
 		return []flat.Type{flat.Void, flat.Void, flat.TileType(flat.Sums, format)}
+	case flat.TileElement:
+		return []flat.Type{flat.TileType(flat.Sums, format)}
 	}
 	return nil
 }
@@ -87,7 +91,7 @@ func findTiles(f *flat.Func) (types map[*flat.Value]flat.Type, err error) {
 		case flat.Select:
 			return all(v.Args[1:])
 		}
-		return v.Op.OnTiles()
+		return v.Op.MakesTile()
 	}
 	refuse := func(v *flat.Value, what, instead string) {
 		if err == nil {
@@ -107,7 +111,7 @@ func findTiles(f *flat.Func) (types map[*flat.Value]flat.Type, err error) {
 	})
 	f.Body.Walk(func(v *flat.Value) {
 		carries := v.Op.OnTiles() || v.Op.Ends() || v.Op == flat.Loop || types[v] != flat.Void
-		if !carries && slices.ContainsFunc(v.Args, func(a *flat.Value) bool { return a.Op.OnTiles() || types[a] != flat.Void }) {
+		if !carries && slices.ContainsFunc(v.Args, func(a *flat.Value) bool { return a.Op.MakesTile() || types[a] != flat.Void }) {
 			refuse(v, inMemory, unroll)
 		}
 	})
@@ -116,7 +120,7 @@ func findTiles(f *flat.Func) (types map[*flat.Value]flat.Type, err error) {
 
 // checkTileOperands refuses tiles that a subgroup's items may not agree on.
 func (u *uniformity) checkTileOperands() error {
-	if v := u.f.Body.Find(func(v *flat.Value) bool { return v.Op.OnTiles() && u.worst(v.Args) > subgroup }); v != nil {
+	if v := u.f.Body.Find(func(v *flat.Value) bool { return v.Op.OnTiles() && v.Op != flat.TileOf && u.worst(v.Args) > subgroup }); v != nil {
 		return v.Where.Refuse("a subgroup's items may disagree on this tile, or on where it lies",
 			"compute that from it.Subgroup() and what the whole group shares, or put it through gpu.SubgroupFirst")
 	}

@@ -120,7 +120,7 @@ func (u *uniformity) levelOf(v *flat.Value) level {
 	switch v.Op {
 	case flat.Broadcast:
 		return group
-	case flat.SubgroupID, flat.Ballot, flat.SameInSubgroup, flat.TileLoad, flat.TileMulAdd:
+	case flat.SubgroupID, flat.Ballot, flat.SameInSubgroup, flat.TileLoad, flat.TileMulAdd, flat.TileOf:
 		return subgroup
 	case flat.LocalIndex:
 		return item

@@ -13,6 +13,7 @@ const (
 	wholeBudgetForArrays = 4096
 	// So is one whose loads may be shared between a thread's items.
 	wholeBudgetForLoads = 1024
+	wholeBudgetIfAsked  = 1 << 18
 )
 
 // header is a loop's first branch, if it is the one that can end the loop.
@@ -105,7 +106,9 @@ func unrollWhole(f *flat.Func) {
 		f.Body.Walk(func(v *flat.Value) {
 			if h, ok := headerOf(v); ok && innermost(v) {
 				budget := wholeBudget
-				if v.Find(indexesLocalArray) != nil {
+				if slices.Contains(f.Unrolled, v.Imm) {
+					budget = wholeBudgetIfAsked
+				} else if v.Find(indexesLocalArray) != nil {
 					budget = wholeBudgetForArrays
 				} else if v.Find(isBufferLoad) != nil && h.trips(maxFactor) >= 0 {
 					budget = wholeBudgetForLoads

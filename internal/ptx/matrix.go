@@ -2,7 +2,6 @@ package ptx
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/weft-gpu/weft/internal/abi"
@@ -34,20 +33,22 @@ func (e *emitter) intoQuad(instruction string, operands ...string) string {
 }
 
 // copied returns the load from a buffer that an asynchronous store passes on whole, or nil.
-func copied(store *flat.Value) *flat.Value {
+// If there is a condition, zeros are stored where it fails.
+func copied(store *flat.Value) (load, condition *flat.Value) {
 	if !store.Async || store.Root.Space != flat.Shared || store.Size < 4 {
-		return nil
+		return nil, nil
 	}
-	load := store.Args[1]
+	load, condition = store.Args[1].OrZero()
 	if store.Wide() && load.Op == flat.Part {
 		load = load.Args[0]
-		i := uint64(0)
-		if slices.ContainsFunc(store.Args[1:], func(w *flat.Value) bool { i++; return w.Op != flat.Part || w.Args[0] != load || w.Imm != i-1 }) {
-			return nil
+		for i, word := range store.Args[1:] {
+			if w, c := word.OrZero(); c != condition || w.Op != flat.Part || w.Args[0] != load || w.Imm != uint64(i) {
+				return nil, nil
+			}
 		}
 	}
 	if load.Op != flat.Load || load.Root.Space != flat.Buffer || load.Size != store.Size {
-		return nil
+		return nil, nil
 	}
-	return load
+	return load, condition
 }

@@ -42,24 +42,25 @@ var templates = map[flat.Op]string{
 	flat.OnesCount: "popc.b32 $d, #0",
 	flat.Reverse:   "brev.b32 $d, #0",
 
-	flat.FAdd:      "add.rn.$b $d, $0, $1",
-	flat.FSub:      "sub.rn.$b $d, $0, $1",
-	flat.FMul:      "mul.rn.$b $d, $0, $1",
-	flat.FDiv:      "div.rn.$b $d, $0, $1",
-	flat.FMin:      "min.NaN.f32 $d, $0, $1",
-	flat.FMax:      "max.NaN.f32 $d, $0, $1",
-	flat.FMA:       "fma.rn.$b $d, $0, $1, $2",
-	flat.MulAdd:    "fma.rn.$b $d, $0, $1, $2",
-	flat.FNeg:      "neg.$b $d, $0",
-	flat.FAbs:      "abs.$b $d, $0",
-	flat.Sqrt:      "sqrt.rn.$b $d, $0",
-	flat.Floor:     "cvt.rmi.$b.$b $d, $0",
-	flat.Ceil:      "cvt.rpi.$b.$b $d, $0",
-	flat.Trunc:     "cvt.rzi.$b.$b $d, $0",
-	flat.RoundEven: "cvt.rni.$b.$b $d, $0",
-	flat.FEq:       "setp.eq.$b $d, $0, $1",
-	flat.FLess:     "setp.lt.$b $d, $0, $1",
-	flat.FLessEq:   "setp.le.$b $d, $0, $1",
+	flat.FAdd:       "add.rn.$b $d, $0, $1",
+	flat.FSub:       "sub.rn.$b $d, $0, $1",
+	flat.FMul:       "mul.rn.$b $d, $0, $1",
+	flat.FDiv:       "div.rn.$b $d, $0, $1",
+	flat.FMin:       "min.NaN.f32 $d, $0, $1",
+	flat.FMax:       "max.NaN.f32 $d, $0, $1",
+	flat.FMaxNumber: "max.f32 $d, $0, $1",
+	flat.FMA:        "fma.rn.$b $d, $0, $1, $2",
+	flat.MulAdd:     "fma.rn.$b $d, $0, $1, $2",
+	flat.FNeg:       "neg.$b $d, $0",
+	flat.FAbs:       "abs.$b $d, $0",
+	flat.Sqrt:       "sqrt.rn.$b $d, $0",
+	flat.Floor:      "cvt.rmi.$b.$b $d, $0",
+	flat.Ceil:       "cvt.rpi.$b.$b $d, $0",
+	flat.Trunc:      "cvt.rzi.$b.$b $d, $0",
+	flat.RoundEven:  "cvt.rni.$b.$b $d, $0",
+	flat.FEq:        "setp.eq.$b $d, $0, $1",
+	flat.FLess:      "setp.lt.$b $d, $0, $1",
+	flat.FLessEq:    "setp.le.$b $d, $0, $1",
 
 	flat.RoughDiv:   "div.approx.ftz.f32 $d, $0, $1",
 	flat.RoughSqrt:  "sqrt.approx.ftz.f32 $d, $0",
@@ -92,6 +93,10 @@ var templates = map[flat.Op]string{
 	flat.Barrier:      "bar.sync 0",
 	flat.BarrierAny:   "bar.red.or.pred $d, 0, #0",
 	flat.LaneShuffle:  "shfl.sync.idx.b32 $d, #0, $1, 31, $2",
+	flat.LaneBarrier:  "bar.warp.sync $0",
+	flat.StripsBegin:  "wgmma.fence.sync.aligned",
+	flat.StripsCommit: "wgmma.commit_group.sync.aligned",
+	flat.StripsAwait:  "wgmma.wait_group.sync.aligned 0",
 	flat.Unreachable:  "ret",
 }
 
@@ -104,6 +109,14 @@ func (e *emitter) template(v *flat.Value) string {
 		return "mov.u32 $d, %ctaid." + "xyz"[v.Imm:][:1]
 	case v.Op == flat.TileMulAdd:
 		return e.mulAdd(v)
+	case v.Op == flat.StripMulAdd:
+		return e.mulAddStrip(v)
+	case v.Op == flat.StripPart:
+		return "mov.b32 $d, " + e.strips[v.Args[0]].registers[v.Imm]
+	case v.Op.WholeGroup() && e.hasStrips: // which read shared memory by a way of their own
+		return "fence.proxy.async.shared::cta; " + templates[v.Op]
+	case v.Op == flat.Or && e.Target.SM >= 80 && packsHalves(v):
+		return fmt.Sprintf("cvt.rn.f16x2.f32 $d, %s, %s", e.register(v.Args[1].Args[0].Args[0]), e.register(v.Args[0].Args[0]))
 	case v.Op == flat.AwaitCopies:
 		return fmt.Sprint("cp.async.wait_group ", v.Imm)
 	case v.Op == flat.Part:
@@ -130,6 +143,12 @@ func (e *emitter) template(v *flat.Value) string {
 		panic("ptx: " + v.Op.String() + " was not lowered")
 	}
 	return text
+}
+
+// packsHalves tells whether an Or makes a word of two floats that have just been rounded to float16.
+func packsHalves(or *flat.Value) bool {
+	low, high := or.Args[0], or.Args[1]
+	return low.Op == flat.ToHalf && high.Op == flat.Mul && high.Args[0].Op == flat.ToHalf && high.Args[1].Is(1<<16)
 }
 
 func (e *emitter) fill(template string, v *flat.Value) {

@@ -24,7 +24,9 @@ func Emit(f *flat.Func) ([]byte, error) {
 			return nil, fmt.Errorf("compute capability %d.%d is below 6.0, the oldest that Weft supports", f.Target.SM/10, f.Target.SM%10)
 		}
 	}
-	e := &emitter{Func: f, next: f.NumValues(), declared: map[*flat.Root]bool{}}
+	e := &emitter{Func: f, next: f.NumValues(), declared: map[*flat.Root]bool{}, strips: map[*flat.Value]strip{}, early: earlyLoads(f)}
+	e.hasStrips = f.Body.Find(func(v *flat.Value) bool { return v.Op == flat.StripOf }) != nil
+	e.placeShared()
 	e.settled = f.Apart && !f.Chains && f.Body.Find(func(v *flat.Value) bool { return v.Op == flat.Fence }) == nil
 	if f.Chains {
 		// Every thread waits, so that this launch cannot end before the one before it.
@@ -35,7 +37,14 @@ func Emit(f *flat.Func) ([]byte, error) {
 	e.construct(f.Body)
 
 	var out strings.Builder
-	fmt.Fprintf(&out, "// %+q\n.version %s\n.target sm_%d\n.address_size 64\n\n", f.Kernel, architectures[i].version, architectures[i].sm)
+	version, target := architectures[i].version, fmt.Sprint(architectures[i].sm)
+	if e.hasStrips {
+		version, target = "8.0", "90a"
+	}
+	fmt.Fprintf(&out, "// %+q\n.version %s\n.target sm_%s\n.address_size 64\n\n", f.Kernel, version, target)
+	if f.LaunchShared > 0 {
+		fmt.Fprintf(&out, ".extern .shared .align %d .b8 %s[];\n", abi.PanelPeriod, arena)
+	}
 	fmt.Fprintf(&out, ".visible .entry %s(", abi.Entry)
 	if f.Args.Size > 0 {
 		fmt.Fprintf(&out, ".param .align 8 .b8 args[%d]", f.Args.Size)
@@ -63,8 +72,12 @@ type emitter struct {
 	next            int // register number
 	declared        map[*flat.Root]bool
 	variables, code strings.Builder
+	inArena         map[*flat.Root]int // the offsets of shared arrays that come with the launch
+	strips          map[*flat.Value]strip
+	hasStrips       bool
 	// settled means that the buffers that the kernel only reads do not change while it runs.
 	settled bool
+	early   map[*flat.Value]bool
 }
 
 func (e *emitter) line(format string, args ...any) {
@@ -154,6 +167,8 @@ func (e *emitter) instr(v *flat.Value) {
 	case v.Op == flat.Repeat:
 		e.move(v.Target.Params, v.Args)
 		e.line("bra loop%d", v.Target.ID)
+	case v.Op == flat.StripOf:
+		e.makeStrip(v)
 	case v.Op.Accesses():
 		e.access(v)
 	default:

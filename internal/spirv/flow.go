@@ -158,7 +158,7 @@ func (e *emitter) enclose(c *flat.Value, o *open, loop bool) {
 	}
 	e.code.Add(spv.OpBranch, head)
 	e.label(head)
-	e.code.Add(spv.OpLoopMerge, o.end, o.next, 0)
+	e.code.Add(spv.OpLoopMerge, o.end, o.next, loopControl(c))
 	e.code.Add(spv.OpBranch, inside)
 	e.label(inside)
 	e.read(c.Params, o.params)
@@ -168,6 +168,16 @@ func (e *emitter) enclose(c *flat.Value, o *open, loop bool) {
 	e.contents(c, o)
 	e.label(o.next)
 	e.code.Add(spv.OpBranch, head)
+}
+
+// loopControl keeps a driver from unrolling a loop that multiplies tiles between barriers.
+// NVIDIA's would, eight times over, and take as much longer.
+func loopControl(loop *flat.Value) uint32 {
+	holds := func(op flat.Op) bool { return loop.Find(func(v *flat.Value) bool { return v.Op == op }) != nil }
+	if holds(flat.Barrier) && holds(flat.TileMulAdd) {
+		return spv.LoopControlDontUnroll
+	}
+	return 0
 }
 
 // carriesLoad tells whether a value from memory may leave a loop. Where only one exit

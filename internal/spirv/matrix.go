@@ -18,28 +18,64 @@ func (e *emitter) matrixType(t flat.Type) id {
 	role, format := t.Tile()
 	shape := e.Target.Matrices[format]
 	sides := [...][2]int{flat.Left: {shape.M, shape.K}, flat.Right: {shape.K, shape.N}, flat.Sums: {shape.M, shape.N}}[role]
-	var element id
-	switch {
+	return e.global(spv.OpTypeCooperativeMatrixKHR, 0, e.componentType(t), e.word(spv.ScopeSubgroup), e.word(uint32(sides[0])), e.word(uint32(sides[1])), e.word(uint32(role)))
+}
+
+func (e *emitter) componentType(matrix flat.Type) id {
+	switch role, format := matrix.Tile(); {
 	case format == abi.ByteTiles && role == flat.Sums:
-		element = e.global(spv.OpTypeInt, 0, 32, 1)
+		return e.global(spv.OpTypeInt, 0, 32, 1)
 	case format == abi.ByteTiles:
 		e.require(spv.CapabilityInt8, "")
-		element = e.global(spv.OpTypeInt, 0, 8, 1)
+		return e.global(spv.OpTypeInt, 0, 8, 1)
 	case role == flat.Sums:
-		element = e.typeOf(flat.F32)
+		return e.typeOf(flat.F32)
 	case format == abi.HalfTiles:
-		element = e.half()
-	default:
-		e.require(spv.CapabilityBFloat16TypeKHR, "SPV_KHR_bfloat16")
-		e.require(spv.CapabilityBFloat16CooperativeMatrixKHR, "")
-		element = e.global(spv.OpTypeFloat, 0, 16, spv.FPEncodingBFloat16KHR)
+		return e.half()
 	}
-	return e.global(spv.OpTypeCooperativeMatrixKHR, 0, element, e.word(spv.ScopeSubgroup), e.word(uint32(sides[0])), e.word(uint32(sides[1])), e.word(uint32(role)))
+	e.require(spv.CapabilityBFloat16TypeKHR, "SPV_KHR_bfloat16")
+	e.require(spv.CapabilityBFloat16CooperativeMatrixKHR, "")
+	return e.global(spv.OpTypeFloat, 0, 16, spv.FPEncodingBFloat16KHR)
+}
+
+// component reads one of the item's own.
+func (e *emitter) component(v *flat.Value, typ, matrix id) id {
+	component := e.componentType(v.Args[0].Type)
+	x := e.do(spv.OpCompositeExtract, component, matrix, uint32(v.Args[1].Imm))
+	if role, _ := v.Args[0].Type.Tile(); role != flat.Sums {
+		return e.do(spv.OpUConvert, typ, e.do(spv.OpBitcast, e.integer(2), x))
+	} else if component != typ {
+		return e.do(spv.OpBitcast, typ, x)
+	}
+	return x
+}
+
+// matrixOf puts the item's own components together.
+func (e *emitter) matrixOf(v *flat.Value, typ id, components []id) id {
+	matrix, component := e.constant(v.Type, 0), e.componentType(v.Type)
+	for i, x := range components {
+		if role, _ := v.Type.Tile(); role != flat.Sums {
+			x = e.do(spv.OpUConvert, e.integer(2), x)
+		}
+		if !v.Args[i].Type.Float() {
+			x = e.do(spv.OpBitcast, component, x)
+		}
+		matrix = e.do(spv.OpCompositeInsert, typ, x, matrix, uint32(i))
+	}
+	return matrix
 }
 
 // accessMatrix is given a place as for one element, which must lie in an array.
 func (e *emitter) accessMatrix(v *flat.Value) id {
-	p := e.locate(v, flat.I32)
+	unit, stride := flat.I32, e.operand(v.Args[1])
+	if v.Root.Space == flat.Shared && e.vectored[v.Root] {
+		if unit = flat.Quad; v.Args[1].Op == flat.Const {
+			stride = e.word(uint32(int(v.Args[1].Imm) * v.Size / flat.MaxAccess))
+		} else {
+			stride = e.inVectors(v.Root, stride)
+		}
+	}
+	p := e.locate(v, unit)
 	if v.Root.Space != flat.Shared {
 		block := e.once(fmt.Sprint("elements", v.Size), func() id {
 			array := e.define(&e.globals, spv.OpTypeRuntimeArray, 0, p.typ)
@@ -55,14 +91,14 @@ func (e *emitter) accessMatrix(v *flat.Value) id {
 	}
 	const byRows, byColumns = 0, 1
 	if v.Op == flat.TileStore {
-		e.code.Add(spv.OpCooperativeMatrixStoreKHR, append([]id{p.pointer, e.operand(v.Args[2]), e.word(byRows), e.operand(v.Args[1])}, p.operands...)...)
+		e.code.Add(spv.OpCooperativeMatrixStoreKHR, append([]id{p.pointer, e.operand(v.Args[2]), e.word(byRows), stride}, p.operands...)...)
 		return 0
 	}
 	layout := e.word(byRows)
 	if role, _ := v.Type.Tile(); (role == flat.Right) != (v.Imm == 1) {
 		layout = e.word(byColumns)
 	}
-	return e.do(spv.OpCooperativeMatrixLoadKHR, e.typeOf(v.Type), append([]id{p.pointer, layout, e.operand(v.Args[1])}, p.operands...)...)
+	return e.do(spv.OpCooperativeMatrixLoadKHR, e.typeOf(v.Type), append([]id{p.pointer, layout, stride}, p.operands...)...)
 }
 
 func (e *emitter) mulAddMatrices(v *flat.Value, typ id, args []id) id {

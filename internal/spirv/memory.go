@@ -1,6 +1,7 @@
 package spirv
 
 import (
+	"math/bits"
 	"slices"
 
 	"github.com/weft-gpu/weft/internal/abi"
@@ -107,8 +108,8 @@ func (e *emitter) element(v *flat.Value, class uint32, typ id) id {
 	elem, n, indexes := typ, v.Root.Type.Len, []id{e.operand(v.Args[0])}
 	if e.vectored[v.Root] {
 		word := e.typeOf(flat.I32)
-		elem, n = e.typeOf(flat.Quad), (n+3)/4
-		if indexes = []id{e.do(spv.OpShiftRightLogical, word, indexes[0], e.word(2))}; !v.Wide() {
+		elem, n = e.typeOf(flat.Quad), (v.Root.Type.Size+flat.MaxAccess-1)/flat.MaxAccess
+		if indexes = []id{e.inVectors(v.Root, indexes[0])}; typ != elem {
 			indexes = append(indexes, e.do(spv.OpBitwiseAnd, word, e.operand(v.Args[0]), e.word(3)))
 		}
 	}
@@ -116,6 +117,11 @@ func (e *emitter) element(v *flat.Value, class uint32, typ id) id {
 		e.arrays[v.Root] = e.variable(class, e.global(spv.OpTypeArray, 0, elem, e.word(uint32(n))))
 	}
 	return e.do(spv.OpAccessChain, e.pointerTo(class, typ), append([]id{e.arrays[v.Root]}, indexes...)...)
+}
+
+// inVectors converts a number of an array's elements.
+func (e *emitter) inVectors(array *flat.Root, n id) id {
+	return e.do(spv.OpShiftRightLogical, e.typeOf(flat.I32), n, e.word(uint32(bits.TrailingZeros(uint(flat.MaxAccess/array.Type.Elem.Size)))))
 }
 
 // convert changes between a value's type and the one that it is stored as.

@@ -42,7 +42,7 @@ type emitter struct {
 // Emit returns a module whose one entry point is f.
 func Emit(f *flat.Func) ([]byte, error) {
 	e := &emitter{Func: f, interned: map[string]id{}, values: make([]id, f.NumValues()), arrays: map[*flat.Root]id{}}
-	e.shares = f.Body.Find(func(v *flat.Value) bool { return v.Op.WholeGroup() || v.Op == flat.Fence }) != nil
+	e.shares = f.Body.Find(func(v *flat.Value) bool { return v.Op.WholeGroup() || v.Op == flat.LaneBarrier || v.Op == flat.Fence }) != nil
 	e.volatile = f.Target.Lavapipe() && f.Body.Find(func(v *flat.Value) bool { return v.Op == flat.Fence }) != nil
 	e.vectored = map[*flat.Root]bool{}
 	f.Body.Walk(func(v *flat.Value) {

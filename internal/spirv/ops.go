@@ -27,7 +27,7 @@ var logical = map[flat.Op]uint32{flat.And: spv.OpLogicalAnd, flat.Or: spv.OpLogi
 
 var extended = map[flat.Op]uint32{
 	flat.SMin: spv.GLSLSMin, flat.SMax: spv.GLSLSMax, flat.UMin: spv.GLSLUMin, flat.UMax: spv.GLSLUMax,
-	flat.FMA: spv.GLSLFma, flat.MulAdd: spv.GLSLFma, flat.FAbs: spv.GLSLFAbs,
+	flat.FMA: spv.GLSLFma, flat.MulAdd: spv.GLSLFma, flat.FAbs: spv.GLSLFAbs, flat.FMaxNumber: spv.GLSLNMax,
 	flat.Floor: spv.GLSLFloor, flat.Ceil: spv.GLSLCeil, flat.Trunc: spv.GLSLTrunc, flat.RoundEven: spv.GLSLRoundEven,
 	flat.RoughSqrt: spv.GLSLSqrt, flat.RoughRsqrt: spv.GLSLInverseSqrt,
 	flat.RoughExp2: spv.GLSLExp2, flat.RoughLog2: spv.GLSLLog2, flat.RoughSin: spv.GLSLSin, flat.RoughCos: spv.GLSLCos,
@@ -69,11 +69,20 @@ func (e *emitter) operation(v *flat.Value, typ id, args []id) id {
 		return e.do(spv.OpCompositeExtract, typ, halves, 1)
 	case flat.TileMulAdd:
 		return e.mulAddMatrices(v, typ, args)
+	case flat.TileElement:
+		return e.component(v, typ, args[0])
+	case flat.TileOf:
+		return e.matrixOf(v, typ, args)
 	case flat.SDot, flat.UDot, flat.SUDot:
 		return e.dot(v, typ, args)
 	case flat.PairAdd, flat.PairMul, flat.PairFMA:
 		return e.onPairs(v, typ, args)
+	case flat.ToHalf:
+		return e.do(spv.OpUConvert, typ, e.do(spv.OpBitcast, e.integer(2), e.do(spv.OpFConvert, e.half(), args[0])))
 	case flat.FromHalf:
+		if e.Target.NVIDIA && e.Target.HalfPairs {
+			return e.do(spv.OpFConvert, typ, e.do(spv.OpBitcast, e.half(), e.do(spv.OpUConvert, e.integer(2), args[0])))
+		}
 		both := e.do(spv.OpExtInst, e.global(spv.OpTypeVector, 0, typ, 2), e.glsl, spv.GLSLUnpackHalf2x16, args[0])
 		return e.do(spv.OpCompositeExtract, typ, both, 0)
 	case flat.Part:
@@ -82,6 +91,8 @@ func (e *emitter) operation(v *flat.Value, typ id, args []id) id {
 		return e.do(spv.OpIAdd, typ, e.do(spv.OpExtInst, typ, e.glsl, spv.GLSLFindUMsb, args[0]), e.word(1))
 	case flat.Barrier:
 		e.code.Add(spv.OpControlBarrier, e.word(spv.ScopeWorkgroup), e.word(spv.ScopeWorkgroup), e.ordering())
+	case flat.LaneBarrier:
+		e.code.Add(spv.OpControlBarrier, e.word(spv.ScopeSubgroup), e.word(spv.ScopeSubgroup), e.ordering())
 	case flat.Fence:
 		if !e.volatile {
 			e.code.Add(spv.OpMemoryBarrier, e.word(spv.ScopeDevice), e.ordering())

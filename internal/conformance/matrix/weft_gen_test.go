@@ -60,6 +60,138 @@ func weftTestRun_pairs(row *bind.Row) {
 	}
 }
 
+// inStripsOp runs inStrips once for each position in grid.
+func inStripsOp(grid weft.Range, c weft.Buffer[float32], a weft.Buffer[gpu.Float16], b weft.Buffer[gpu.Float16], how layout, held bool, times int, zeroFrom int) weft.Op {
+	return weftTestModule.Launch("inStrips", weftTestRun_inStrips, grid, bind.Slice(c), bind.Slice(a), bind.Slice(b), bind.Value(how), bind.Value(held), bind.Value(times), bind.Value(zeroFrom))
+}
+
+func weftTestRun_inStrips(row *bind.Row) {
+	arg0 := bind.SliceArg[float32](row, 0)
+	arg1 := bind.SliceArg[gpu.Float16](row, 1)
+	arg2 := bind.SliceArg[gpu.Float16](row, 2)
+	arg3 := bind.ValueArg[layout](row, 3)
+	arg4 := bind.ValueArg[bool](row, 4)
+	arg5 := bind.ValueArg[int](row, 5)
+	arg6 := bind.ValueArg[int](row, 6)
+	for {
+		x, end := row.Span()
+		for ; end-x >= 4; x += 4 {
+			inStrips(row.Item(x), arg0, arg1, arg2, arg3, arg4, arg5, arg6)
+			inStrips(row.Item(x+1), arg0, arg1, arg2, arg3, arg4, arg5, arg6)
+			inStrips(row.Item(x+2), arg0, arg1, arg2, arg3, arg4, arg5, arg6)
+			inStrips(row.Item(x+3), arg0, arg1, arg2, arg3, arg4, arg5, arg6)
+		}
+		for ; x < end; x++ {
+			inStrips(row.Item(x), arg0, arg1, arg2, arg3, arg4, arg5, arg6)
+		}
+		if !row.Next() {
+			return
+		}
+	}
+}
+
+// reverseThroughOp runs reverseThrough once for each position in grid.
+func reverseThroughOp(grid weft.Range, x weft.Buffer[int32], n int) weft.Op {
+	return weftTestModule.Launch("reverseThrough", weftTestRun_reverseThrough, grid, bind.Slice(x), bind.Value(n))
+}
+
+func weftTestRun_reverseThrough(row *bind.Row) {
+	arg0 := bind.SliceArg[int32](row, 0)
+	arg1 := bind.ValueArg[int](row, 1)
+	for {
+		x, end := row.Span()
+		for ; end-x >= 4; x += 4 {
+			reverseThrough(row.Item(x), arg0, arg1)
+			reverseThrough(row.Item(x+1), arg0, arg1)
+			reverseThrough(row.Item(x+2), arg0, arg1)
+			reverseThrough(row.Item(x+3), arg0, arg1)
+		}
+		for ; x < end; x++ {
+			reverseThrough(row.Item(x), arg0, arg1)
+		}
+		if !row.Next() {
+			return
+		}
+	}
+}
+
+// greaterOp runs greater once for each position in grid.
+func greaterOp(grid weft.Range, out weft.Buffer[float32], pairs weft.Buffer[[2]float32]) weft.Op {
+	return weftTestModule.Launch("greater", weftTestRun_greater, grid, bind.Slice(out), bind.Slice(pairs))
+}
+
+func weftTestRun_greater(row *bind.Row) {
+	arg0 := bind.SliceArg[float32](row, 0)
+	arg1 := bind.SliceArg[[2]float32](row, 1)
+	for {
+		x, end := row.Span()
+		for ; end-x >= 4; x += 4 {
+			greater(row.Item(x), arg0, arg1)
+			greater(row.Item(x+1), arg0, arg1)
+			greater(row.Item(x+2), arg0, arg1)
+			greater(row.Item(x+3), arg0, arg1)
+		}
+		for ; x < end; x++ {
+			greater(row.Item(x), arg0, arg1)
+		}
+		if !row.Next() {
+			return
+		}
+	}
+}
+
+// chainedOp runs chained once for each position in grid.
+func chainedOp(grid weft.Range, mapped weft.Buffer[float32], product weft.Buffer[float32], totals weft.Buffer[float32], a weft.Buffer[float32], b weft.Buffer[gpu.Float16]) weft.Op {
+	return weftTestModule.Launch("chained", weftTestRun_chained, grid, bind.Slice(mapped), bind.Slice(product), bind.Slice(totals), bind.Slice(a), bind.Slice(b))
+}
+
+func weftTestRun_chained(row *bind.Row) {
+	arg0 := bind.SliceArg[float32](row, 0)
+	arg1 := bind.SliceArg[float32](row, 1)
+	arg2 := bind.SliceArg[float32](row, 2)
+	arg3 := bind.SliceArg[float32](row, 3)
+	arg4 := bind.SliceArg[gpu.Float16](row, 4)
+	for {
+		x, end := row.Span()
+		for ; end-x >= 4; x += 4 {
+			chained(row.Item(x), arg0, arg1, arg2, arg3, arg4)
+			chained(row.Item(x+1), arg0, arg1, arg2, arg3, arg4)
+			chained(row.Item(x+2), arg0, arg1, arg2, arg3, arg4)
+			chained(row.Item(x+3), arg0, arg1, arg2, arg3, arg4)
+		}
+		for ; x < end; x++ {
+			chained(row.Item(x), arg0, arg1, arg2, arg3, arg4)
+		}
+		if !row.Next() {
+			return
+		}
+	}
+}
+
+// negateIntsOp runs negateInts once for each position in grid.
+func negateIntsOp(grid weft.Range, x weft.Buffer[int32]) weft.Op {
+	return weftTestModule.Launch("negateInts", weftTestRun_negateInts, grid, bind.Slice(x))
+}
+
+func weftTestRun_negateInts(row *bind.Row) {
+	arg0 := bind.SliceArg[int32](row, 0)
+	for {
+		x, end := row.Span()
+		for ; end-x >= 4; x += 4 {
+			negateInts(row.Item(x), arg0)
+			negateInts(row.Item(x+1), arg0)
+			negateInts(row.Item(x+2), arg0)
+			negateInts(row.Item(x+3), arg0)
+		}
+		for ; x < end; x++ {
+			negateInts(row.Item(x), arg0)
+		}
+		if !row.Next() {
+			return
+		}
+	}
+}
+
 // halvesOp runs halves once for each position in grid.
 func halvesOp(grid weft.Range, c weft.Buffer[float32], a weft.Buffer[gpu.Float16], b weft.Buffer[gpu.Float16], how layout) weft.Op {
 	return weftTestModule.Launch("halves", weftTestRun_halves, grid, bind.Slice(c), bind.Slice(a), bind.Slice(b), bind.Value(how))
@@ -202,6 +334,8 @@ var weftTestModule = bind.NewModule(1, weftTestIR, weftTestSource)
 // A kernel refuses to run if its source no longer matches its IR.
 //
 //go:embed "packed_test.go"
+//go:embed "panel_test.go"
+//go:embed "share_test.go"
 //go:embed "tile_test.go"
 var weftTestSource embed.FS
 
@@ -209,26 +343,39 @@ const weftTestIR = `
 decl "" "packed_test.go" "dots" hash=bf84540c3a0a49dc
 decl "" "packed_test.go" "import \"github.com/weft-gpu/weft/gpu\"" hash=07ee87c637130827
 decl "" "packed_test.go" "pairs" hash=eeffa5473f0bcc56
-decl "" "tile_test.go" "halves" hash=ce80c21e9476554f
-decl "" "tile_test.go" "import \"github.com/weft-gpu/weft/gpu\"" hash=07ee87c637130827
+decl "" "panel_test.go" "inStrips" hash=807cd3638373b0a6
+decl "" "panel_test.go" "import \"github.com/weft-gpu/weft/gpu\"" hash=07ee87c637130827
 decl "" "tile_test.go" "layout" hash=f002189b07f6025f
-decl "" "tile_test.go" "multiplyEitherWay" hash=5d35823bc36d4208
+decl "" "panel_test.go" "panel" hash=1e5ba5bcd8cd8a3c
+decl "" "tile_test.go" "chunk" hash=9d50735389ffe926
+decl "" "tile_test.go" "import \"github.com/weft-gpu/weft/gpu\"" hash=07ee87c637130827
 decl "" "tile_test.go" "side" hash=1be6cbd2603beccc
+decl "" "panel_test.go" "reverseThrough" hash=0de35d14fb6fc1ee
+decl "" "panel_test.go" "greater" hash=64971d2c68a7b2cc
+decl "" "share_test.go" "chained" hash=3121d5a752e3e7f3
+decl "" "share_test.go" "import \"github.com/weft-gpu/weft/gpu\"" hash=07ee87c637130827
+decl "" "share_test.go" "negateInts" hash=bfeb1accc64c4fad
+decl "" "tile_test.go" "halves" hash=ce80c21e9476554f
+decl "" "tile_test.go" "multiplyEitherWay" hash=5d35823bc36d4208
 decl "" "tile_test.go" "product" hash=eb65acb21872feb4
 decl "" "tile_test.go" "multiply" hash=d144e05dfa5b5180
 decl "" "tile_test.go" "brains" hash=3b44a1e18939c2ce
 decl "" "tile_test.go" "bytes" hash=e8f40b3de2d6b806
 decl "" "tile_test.go" "pipelined" hash=552a91c5f53a1b30
 decl "" "tile_test.go" "block" hash=4b6db7a1c3c7960d
-decl "" "tile_test.go" "chunk" hash=9d50735389ffe926
 decl "" "tile_test.go" "moveTile" hash=47b39ea990e849ef
 kernel "dots" uses=1,2 params=out,in
 kernel "pairs" uses=2,3 params=out,in
-kernel "halves" uses=4,5,6,7,8,9,10 params=c,a,b,how const=how
-kernel "brains" uses=5,6,7,8,9,10,11 params=c,a,b,how const=how
-kernel "bytes" uses=5,6,7,8,9,10,12 params=c,a,b,how const=how
-kernel "pipelined" uses=5,8,13,14,15 params=c,a,b,width,depth group=64,1,1
-kernel "moveTile" uses=5,16 params=dst,src,at,to,from group=64,1,1
+kernel "inStrips" uses=4,5,6,7,8,9,10 params=c,a,b,how,held,times,zeroFrom const=how,held
+kernel "reverseThrough" uses=5,11 params=x,n group=128,1,1 const=n
+kernel "greater" uses=5,12 params=out,pairs
+kernel "chained" uses=9,10,13,14 params=mapped,product,totals,a,b
+kernel "negateInts" uses=9,10,14,15 params=x group=64,1,1
+kernel "halves" uses=6,9,10,16,17,18,19 params=c,a,b,how const=how
+kernel "brains" uses=6,9,10,17,18,19,20 params=c,a,b,how const=how
+kernel "bytes" uses=6,9,10,17,18,19,21 params=c,a,b,how const=how
+kernel "pipelined" uses=8,9,10,22,23 params=c,a,b,width,depth group=64,1,1
+kernel "moveTile" uses=9,24 params=dst,src,at,to,from group=64,1,1
 
 func "dots" @1 { v1:{} v2:[][3]int32 v3:[][3]uint32
 	v4:int = call "weft/gpu:Item.X" v1 @37
@@ -284,7 +431,424 @@ func "pairs" @3 { v1:{} v2:[][3]{uint32} v3:[][3]{uint32}
 	store v25 v24 @79
 }
 
-func "multiply" #2 @10 { v1:{} v2:[]$1 v3:[]$0 v4:[]$0 v5:bool v6:func
+func "inStrips" @4 { v1:{} v2:[]float32 v3:[]{uint16} v4:[]{uint16} v5:{bool,bool} v6:bool v7:int v8:int
+	v9:*[2][4096]{uint16} = call "weft/gpu:Shared" :[2][4096]{uint16} v1 @53
+	v10:int = call "weft/gpu:Item.LocalX" v1 @63
+	v11:*int = var v10 @58
+	loop {
+		v12:int = load v11 @66
+		v13:int = const "512"
+		v14:bool = lt v12 v13
+		if v14 @66 {
+		} {
+			break
+		}
+		block {
+			v15:int = const "0"
+			v16:*[4096]{uint16} = index v9 v15 @92
+			v17:int = load v11 @96
+			v18:int = const "8"
+			v19:int = mul v17 v18
+			v20:[]{uint16} = slice v16 v19 @95
+			v21:int = load v11 @110
+			v22:int = const "8"
+			v23:int = mul v21 v22
+			v24:[]{uint16} = slice v3 v23 @109
+			v25:*[8]{uint16} = convert v20 @90
+			v26:*[8]{uint16} = convert v24 @107
+			call "weft/gpu:CopyAsync" :[8]{uint16} v25 v26 @85
+			v27:int = load v11 @124
+			v28:int = const "8"
+			v29:int = mul v27 v28
+			v30:[]{uint16} = slice v4 v29 @123
+			v31:*[8]{uint16} = convert v30 @121
+			v32:[8]{uint16} = load v31
+			v33:*[8]{uint16} = var v32 @118
+			v34:int = load v11 @132
+			v35:int = const "8"
+			v36:int = mul v34 v35
+			v37:int = const "64"
+			v38:int = mul v8 v37
+			v39:bool = le v38 v36
+			if v39 @132 {
+				v40:[8]{uint16} = zero
+				store v33 v40 @140
+			}
+			v41:int = const "1"
+			v42:*[4096]{uint16} = index v9 v41 @157
+			v43:int = load v11 @161
+			v44:int = const "8"
+			v45:int = mul v43 v44
+			v46:[]{uint16} = slice v42 v45 @160
+			v47:*[8]{uint16} = convert v46 @155
+			call "weft/gpu:CopyAsync" :[8]{uint16} v47 v33 @150
+		}
+		v48:int = call "weft/gpu:Item.GroupSizeX" v1 @79
+		v49:int = load v11 @75
+		v50:int = add v49 v48
+		store v11 v50 @75
+	}
+	call "weft/gpu:CommitCopies" @176
+	v51:int = const "0"
+	call "weft/gpu:AwaitCopies" v51 @182
+	call "weft/gpu:Item.Barrier" v1 @189
+	v52:[2]{*{uint16}} = zero
+	v53:*[2]{*{uint16}} = var v52 @193
+	v75:func = closure {
+		v54:int = const "2"
+		v55:int = zero
+		v56:*int = var v55
+		loop {
+			v57:int = load v56
+			v58:bool = lt v57 v54
+			if v58 @216 {
+			} {
+				break
+			}
+			block {
+				v59:int = call "weft/gpu:Item.Subgroup" v1 @237
+				v60:int = const "0"
+				v61:*[4096]{uint16} = index v9 v60 @230
+				v62:int = const "16"
+				v63:int = mul v59 v62
+				v64:int = const "64"
+				v65:int = mul v63 v64
+				v66:int = const "16"
+				v67:int = mul v57 v66
+				v68:int = add v65 v67
+				v69:[]{uint16} = slice v61 v68 @233
+				v70:int = const "64"
+				v71:{*{uint16}} = call "weft/gpu:LoadLeft" :{uint16} v1 v69 v70 @226
+				v72:*{*{uint16}} = index v53 v57 @219
+				store v72 v71 @221
+			}
+			v73:int = const "1"
+			v74:int = add v57 v73
+			store v56 v74
+		}
+	}
+	apply v75 @256
+	v76:[3]{*float32} = zero
+	v77:*[3]{*float32} = var v76 @260
+	v78:int = zero
+	v79:*int = var v78
+	loop {
+		v80:int = load v79
+		v81:bool = lt v80 v7
+		if v81 @273 {
+		} {
+			break
+		}
+		block {
+			call "weft/gpu:Item.Barrier" v1 @279
+			v82:bool = not v6
+			if v82 @282 {
+				apply v75 @286
+			}
+			v83:[2]{*{uint16}} = load v53 @296
+			v84:int = len v83
+			v85:int = zero
+			v86:*int = var v85
+			loop {
+				v87:int = load v86
+				v88:bool = lt v87 v84
+				if v88 @296 {
+				} {
+					break
+				}
+				v89:{*{uint16}} = element v83 v87 @296
+				block {
+					v90:int = const "3"
+					v91:int = zero
+					v92:*int = var v91
+					loop {
+						v93:int = load v92
+						v94:bool = lt v93 v90
+						if v94 @302 {
+						} {
+							break
+						}
+						block {
+							v95:int = const "1"
+							v96:*[4096]{uint16} = index v9 v95 @313
+							v97:int = const "16"
+							v98:int = mul v87 v97
+							v99:int = const "64"
+							v100:int = mul v98 v99
+							v101:int = const "16"
+							v102:int = mul v93 v101
+							v103:int = add v100 v102
+							v104:[]{uint16} = slice v96 v103 @316
+							v105:int = const "64"
+							v106:{*{uint16}} = call "weft/gpu:LoadRight" :{uint16} v1 v104 v105 @309
+							v107:*{*{uint16}} = var v106 @304
+							v108:bool = field v5 #1 @335
+							if v108 @333 {
+								v109:int = const "1"
+								v110:*[4096]{uint16} = index v9 v109 @346
+								v111:int = const "16"
+								v112:int = mul v93 v111
+								v113:int = const "64"
+								v114:int = mul v112 v113
+								v115:int = const "16"
+								v116:int = mul v87 v115
+								v117:int = add v114 v116
+								v118:[]{uint16} = slice v110 v117 @349
+								v119:int = const "64"
+								v120:{*{uint16}} = call "weft/gpu:LoadRightTransposed" :{uint16} v1 v118 v119 @342
+								store v107 v120 @337
+							}
+							v121:{*{uint16}} = load v107 @379
+							v122:*{*float32} = index v77 v93 @382
+							v123:{*float32} = load v122 @384
+							v124:{*float32} = call "weft/gpu:MulAddFloat16" v1 v89 v121 v123 @374
+							v125:*{*float32} = index v77 v93 @367
+							store v125 v124 @369
+						}
+						v126:int = const "1"
+						v127:int = add v93 v126
+						store v92 v127
+					}
+				}
+				v128:int = const "1"
+				v129:int = add v87 v128
+				store v86 v129
+			}
+		}
+		v130:int = const "1"
+		v131:int = add v80 v130
+		store v79 v131
+	}
+	v132:[3]{*float32} = load v77 @396
+	v133:int = len v132
+	v134:int = zero
+	v135:*int = var v134
+	loop {
+		v136:int = load v135
+		v137:bool = lt v136 v133
+		if v137 @396 {
+		} {
+			break
+		}
+		v138:{*float32} = element v132 v136 @396
+		block {
+			v139:int = call "weft/gpu:Item.Subgroup" v1 @409
+			v140:int = const "16"
+			v141:int = mul v139 v140
+			v142:int = const "3"
+			v143:int = mul v141 v142
+			v144:int = const "16"
+			v145:int = mul v143 v144
+			v146:int = const "16"
+			v147:int = mul v136 v146
+			v148:int = add v145 v147
+			v149:[]float32 = slice v2 v148 @405
+			v150:int = const "48"
+			call "weft/gpu:Sums.Store" :float32 v138 v1 v149 v150 @401
+		}
+		v151:int = const "1"
+		v152:int = add v136 v151
+		store v135 v152
+	}
+}
+
+func "reverseThrough" @11 { v1:{} v2:[]int32 v3:int
+	v4:[]int32 = call "weft/gpu:SharedSlice" :int32 v1 v3 @26
+	v5:int = call "weft/gpu:Item.X" v1 @40
+	v6:int = const "1"
+	v7:int = add v6 v5
+	v8:*int = var v7 @33
+	loop {
+		v9:int = load v8 @43
+		v10:bool = lt v9 v3
+		if v10 @43 {
+		} {
+			break
+		}
+		block {
+			v11:int = load v8 @53
+			v12:int = load v8 @58
+			v13:*int32 = index v2 v12 @57
+			v14:int32 = load v13 @59
+			v15:*int32 = index v4 v11 @52
+			store v15 v14 @54
+		}
+		v16:int = load v8 @48
+		v17:int = const "128"
+		v18:int = add v16 v17
+		store v8 v18 @48
+	}
+	call "weft/gpu:Item.Barrier" v1 @65
+	v19:int = call "weft/gpu:Item.X" v1 @74
+	v20:*int = var v19 @69
+	loop {
+		v21:int = load v20 @77
+		v22:bool = lt v21 v3
+		if v22 @77 {
+		} {
+			break
+		}
+		block {
+			v23:int = load v20 @87
+			v24:int = const "1"
+			v25:int = sub v3 v24
+			v26:int = load v20 @96
+			v27:int = sub v25 v26
+			v28:*int32 = index v4 v27 @91
+			v29:int32 = load v28 @97
+			v30:*int32 = index v2 v23 @86
+			store v30 v29 @88
+		}
+		v31:int = load v20 @82
+		v32:int = const "128"
+		v33:int = add v31 v32
+		store v20 v33 @82
+	}
+}
+
+func "greater" @12 { v1:{} v2:[]float32 v3:[][2]float32
+	v4:int = call "weft/gpu:Item.X" v1 @28
+	v5:int = call "weft/gpu:Item.X" v1 @41
+	v6:int = call "weft/gpu:Item.X" v1 @53
+	v7:int = const "0"
+	v8:*[2]float32 = index v3 v5 @37
+	v9:*float32 = index v8 v7 @44
+	v10:float32 = load v9 @46
+	v11:int = const "1"
+	v12:*[2]float32 = index v3 v6 @49
+	v13:*float32 = index v12 v11 @56
+	v14:float32 = load v13 @58
+	v15:float32 = call "weft/gpu:MaxNumber" v10 v14 @35
+	v16:*float32 = index v2 v4 @24
+	store v16 v15 @30
+}
+
+func "chained" @13 { v1:{} v2:[]float32 v3:[]float32 v4:[]float32 v5:[]float32 v6:[]{uint16}
+	v7:int = call "weft/gpu:Item.Subgroup" v1 @32
+	v8:int = const "0"
+	v9:bool = eq v7 v8 @34
+	v10:bool = not v9
+	if v10 @29 {
+		return @37
+	}
+	v11:int = const "16"
+	v12:{*float32} = call "weft/gpu:LoadSums" :float32 v1 v5 v11 @45
+	v13:*{*float32} = var v12 @40
+	v14:[16]float32 = zero
+	v15:*[16]float32 = var v14 @54
+	v16:{*float32} = load v13 @63
+	v26:func = closure { v17:int v18:int v19:float32
+		v20:int = call "weft/gpu:Item.TileColumn" v1 v18 @89
+		v21:*float32 = index v15 v17 @78
+		v22:float32 = load v21 @81
+		v23:float32 = convert v20 @85
+		v24:float32 = mul v19 v23
+		v25:float32 = add v22 v24
+		store v21 v25 @81
+	}
+	call "weft/gpu:Sums.Each" :float32 v16 v1 v26 @63
+	v27:int v28:int = call "weft/gpu:Item.TileShare" v1 @103
+	v29:int = zero
+	v30:*int = var v29
+	loop {
+		v31:int = load v30
+		v32:bool = lt v31 v27
+		if v32 @110 {
+		} {
+			break
+		}
+		block {
+			call "weft/gpu:Unroll" @115
+			v33:int = const "1"
+			v34:*int = var v33 @119
+			loop {
+				v35:int = load v34 @123
+				v36:int = const "16"
+				v37:int = div v36 v28 @126
+				v38:bool = lt v35 v37
+				if v38 @123 {
+				} {
+					break
+				}
+				block {
+					v39:int = call "weft/gpu:Item.Lane" v1 @152
+					v40:*float32 = index v15 v31 @145
+					v41:float32 = load v40 @147
+					v42:int = load v34 @155
+					v43:int = xor v39 v42
+					v44:float32 = call "weft/gpu:SubgroupShuffle" :float32 v1 v41 v43 @141
+					v45:*float32 = index v15 v31 @134
+					v46:float32 = load v45 @137
+					v47:float32 = add v46 v44
+					store v45 v47 @137
+				}
+				v48:int = load v34 @130
+				v49:int = const "2"
+				v50:int = mul v48 v49
+				store v34 v50 @130
+			}
+			v51:int = const "0"
+			v52:int = call "weft/gpu:Item.TileColumn" v1 v51 @163
+			v53:int = const "0"
+			v54:bool = eq v52 v53 @166
+			if v54 @160 {
+				v55:int = call "weft/gpu:Item.TileRow" v1 v31 @174
+				v56:*float32 = index v15 v31 @180
+				v57:float32 = load v56 @182
+				v58:*float32 = index v4 v55 @170
+				store v58 v57 @177
+			}
+		}
+		v59:int = const "1"
+		v60:int = add v31 v59
+		store v30 v60
+	}
+	v61:{*float32} = load v13 @191
+	v68:func = closure :float32 { v62:int v63:int v64:float32
+		v65:int = call "weft/gpu:Item.TileRow" v1 v62 @214
+		v66:float32 = convert v65 @210
+		v67:float32 = add v64 v66
+		return v67 @206
+	}
+	v69:{*float32} = call "weft/gpu:Sums.Map" :float32 v61 v1 v68 @191
+	store v13 v69 @186
+	v70:{*float32} = load v13 @224
+	v71:int = const "16"
+	call "weft/gpu:Sums.Store" :float32 v70 v1 v2 v71 @224
+	v72:{*float32} = load v13 @240
+	v77:func = closure :{uint16} { v73:int v74:int v75:float32
+		v76:{uint16} = call "weft/gpu:ToFloat16" v75 @260
+		return v76 @256
+	}
+	v78:{*{uint16}} = call "weft/gpu:ToLeft" :{uint16} v1 v72 v77 @237
+	v79:int = const "16"
+	v80:{*{uint16}} = call "weft/gpu:LoadRight" :{uint16} v1 v6 v79 @277
+	v81:{*float32} = zero
+	v82:{*float32} = call "weft/gpu:MulAddFloat16" v1 v78 v80 v81 @269
+	v83:int = const "16"
+	call "weft/gpu:Sums.Store" :float32 v82 v1 v3 v83 @296
+}
+
+func "negateInts" @15 { v1:{} v2:[]int32
+	v3:int = call "weft/gpu:Item.Subgroup" v1 @19
+	v4:int = const "0"
+	v5:bool = eq v3 v4 @21
+	if v5 @16 {
+		v6:int = const "16"
+		v7:{*int32} = call "weft/gpu:LoadSums" :int32 v1 v2 v6 @27
+		v14:func = closure :int32 { v8:int v9:int v10:int32
+			v11:int = call "weft/gpu:Item.TileColumn" v1 v9 @57
+			v12:int32 = convert v11 @53
+			v13:int32 = sub v12 v10
+			return v13 @51
+		}
+		v15:{*int32} = call "weft/gpu:Sums.Map" :int32 v7 v1 v14 @36
+		v16:int = const "16"
+		call "weft/gpu:Sums.Store" :int32 v15 v1 v2 v16 @67
+	}
+}
+
+func "multiply" #2 @19 { v1:{} v2:[]$1 v3:[]$0 v4:[]$0 v5:bool v6:func
 	v7:int = call "weft/gpu:Item.Subgroup" v1 @48
 	v8:int = const "0"
 	v9:bool = eq v7 v8 @50
@@ -329,7 +893,7 @@ func "multiply" #2 @10 { v1:{} v2:[]$1 v3:[]$0 v4:[]$0 v5:bool v6:func
 	call "weft/gpu:Sums.Store" :$1 v38 v1 v37 v39 @160
 }
 
-func "multiplyEitherWay" #2 @7 { v1:{} v2:[]$1 v3:[]$0 v4:[]$0 v5:*[2][2304]$0 v6:{bool,bool} v7:func
+func "multiplyEitherWay" #2 @17 { v1:{} v2:[]$1 v3:[]$0 v4:[]$0 v5:*[2][2304]$0 v6:{bool,bool} v7:func
 	v8:bool = field v6 @60
 	v9:bool = not v8
 	if v9 @57 {
@@ -383,7 +947,7 @@ func "multiplyEitherWay" #2 @7 { v1:{} v2:[]$1 v3:[]$0 v4:[]$0 v5:*[2][2304]$0 v
 	call "multiply" :$0 :$1 v1 v2 v36 v40 v41 v7 @139
 }
 
-func "halves" @4 { v1:{} v2:[]float32 v3:[]{uint16} v4:[]{uint16} v5:{bool,bool}
+func "halves" @16 { v1:{} v2:[]float32 v3:[]{uint16} v4:[]{uint16} v5:{bool,bool}
 	v6:*[2][2304]{uint16} = call "weft/gpu:Shared" :[2][2304]{uint16} v1 @53
 	v12:func = closure :{*float32} { v7:{} v8:{*{uint16}} v9:{*{uint16}} v10:{*float32}
 		v11:{*float32} = call "weft/gpu:MulAddFloat16" v7 v8 v9 v10 @59
@@ -392,7 +956,7 @@ func "halves" @4 { v1:{} v2:[]float32 v3:[]{uint16} v4:[]{uint16} v5:{bool,bool}
 	call "multiplyEitherWay" :{uint16} :float32 v1 v2 v3 v4 v6 v5 v12 @28
 }
 
-func "brains" @11 { v1:{} v2:[]float32 v3:[]{uint16} v4:[]{uint16} v5:{bool,bool}
+func "brains" @20 { v1:{} v2:[]float32 v3:[]{uint16} v4:[]{uint16} v5:{bool,bool}
 	v6:*[2][2304]{uint16} = call "weft/gpu:Shared" :[2][2304]{uint16} v1 @53
 	v12:func = closure :{*float32} { v7:{} v8:{*{uint16}} v9:{*{uint16}} v10:{*float32}
 		v11:{*float32} = call "weft/gpu:MulAddBFloat16" v7 v8 v9 v10 @59
@@ -401,7 +965,7 @@ func "brains" @11 { v1:{} v2:[]float32 v3:[]{uint16} v4:[]{uint16} v5:{bool,bool
 	call "multiplyEitherWay" :{uint16} :float32 v1 v2 v3 v4 v6 v5 v12 @28
 }
 
-func "bytes" @12 { v1:{} v2:[]int32 v3:[]int8 v4:[]int8 v5:{bool,bool}
+func "bytes" @21 { v1:{} v2:[]int32 v3:[]int8 v4:[]int8 v5:{bool,bool}
 	v6:*[2][2304]int8 = call "weft/gpu:Shared" :[2][2304]int8 v1 @49
 	v12:func = closure :{*int32} { v7:{} v8:{*int8} v9:{*int8} v10:{*int32}
 		v11:{*int32} = call "weft/gpu:MulAddInt8" v7 v8 v9 v10 @55
@@ -410,7 +974,7 @@ func "bytes" @12 { v1:{} v2:[]int32 v3:[]int8 v4:[]int8 v5:{bool,bool}
 	call "multiplyEitherWay" :int8 :int32 v1 v2 v3 v4 v6 v5 v12 @26
 }
 
-func "pipelined" @13 { v1:{} v2:[]float32 v3:[]{uint16} v4:[]{uint16} v5:int v6:int
+func "pipelined" @22 { v1:{} v2:[]float32 v3:[]{uint16} v4:[]{uint16} v5:int v6:int
 	v7:*[2][2][512]{uint16} = call "weft/gpu:Shared" :[2][2][512]{uint16} v1 @50
 	v8:int = call "weft/gpu:Item.GroupY" v1 @61
 	v9:int = call "weft/gpu:Item.GroupX" v1 @69
@@ -582,7 +1146,7 @@ func "pipelined" @13 { v1:{} v2:[]float32 v3:[]{uint16} v4:[]{uint16} v5:int v6:
 	}
 }
 
-func "moveTile" @16 { v1:{} v2:[]int32 v3:[]int32 v4:[]int v5:int v6:int
+func "moveTile" @24 { v1:{} v2:[]int32 v3:[]int32 v4:[]int v5:int v6:int
 	v7:int = call "weft/gpu:Item.Subgroup" v1 @31
 	v8:int = const "0"
 	v9:bool = eq v7 v8 @33

@@ -59,6 +59,7 @@ func describe(a *driver.Adapter, ordinal int) error {
 	sm := 10*attribute(attributeCapabilityMajor) + attribute(attributeCapabilityMinor)
 	limits := driver.Limits{Target: abi.CUDA(sm), MaxAlloc: int(a.Memory), ForwardProgress: true}
 	limits.ComputeUnits = attribute(attributeMultiprocessors)
+	limits.Target.MaxSharedBytes = max(attribute(attributeMostShared), abi.MaxStaticShared)
 	for axis := range limits.MaxGroups {
 		limits.MaxGroups[axis] = attribute(attributeMaxGridX + axis)
 	}

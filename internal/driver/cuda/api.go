@@ -53,6 +53,7 @@ var (
 	cuMemsetD32Async               = declare("cuMemsetD32Async")
 	cuModuleLoadDataEx             = declare("cuModuleLoadDataEx")
 	cuModuleGetFunction            = declare("cuModuleGetFunction")
+	cuFuncSetAttribute             = declare("cuFuncSetAttribute")
 	cuModuleUnload                 = declare("cuModuleUnload")
 	cuLaunchKernel                 = declare("cuLaunchKernel")
 	cuStreamCreate                 = declare("cuStreamCreate")
@@ -89,6 +90,9 @@ const (
 	attributeUnifiedAddressing = 41
 	attributeCapabilityMajor   = 75
 	attributeCapabilityMinor   = 76
+	attributeMostShared        = 97 // for a function that asks for it
+
+	functionLaunchShared = 8
 
 	hostAllocPortable      = 1
 	hostAllocDeviceMap     = 2

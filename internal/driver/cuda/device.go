@@ -91,12 +91,12 @@ func (d *device) Invalidate(driver.Region) error { return nil }
 
 type kernel struct {
 	module, function uintptr
-	threads          uint32
+	threads, shared  uint32
 	chains           bool
 }
 
 func (k *kernel) shape(groups [3]int) launchShape {
-	return launchShape{grid: [3]uint32{uint32(groups[0]), uint32(groups[1]), uint32(groups[2])}, block: [3]uint32{k.threads, 1, 1}}
+	return launchShape{grid: [3]uint32{uint32(groups[0]), uint32(groups[1]), uint32(groups[2])}, block: [3]uint32{k.threads, 1, 1}, sharedBytes: k.shared}
 }
 
 // params is the list of pointers in which CUDA wants a kernel's one parameter.
@@ -112,7 +112,7 @@ func (p *params) of(c *driver.Command) uintptr {
 }
 
 func (d *device) Load(p *abi.Program) (driver.Kernel, error) {
-	k := &kernel{threads: uint32(p.GroupItems()), chains: p.Chains}
+	k := &kernel{threads: uint32(p.GroupItems()), shared: uint32(p.LaunchShared), chains: p.Chains}
 	err := d.do(func() error {
 		if !d.cubins.load(p.Code, k.loadCubin) {
 			err := k.compile(p.Code, true)
@@ -125,6 +125,9 @@ func (d *device) Load(p *abi.Program) (driver.Kernel, error) {
 		}
 		entry := []byte(abi.Entry + "\x00")
 		err := cuModuleGetFunction.call(uintptr(unsafe.Pointer(&k.function)), k.module, uintptr(unsafe.Pointer(&entry[0])))
+		if err == nil && k.shared > 0 {
+			err = cuFuncSetAttribute.call(k.function, functionLaunchShared, uintptr(k.shared))
+		}
 		if err != nil {
 			d.Unload(k)
 		}

@@ -105,7 +105,7 @@ func (q *queue) enqueue(c *driver.Command) error {
 		return q.caller.call(cuGraphLaunch, uintptr(c.Recording.(executable)), q.stream)
 	}
 	k := c.Kernel.(*kernel)
-	const sharedBytes, extra = 0, 0
+	const extra = 0
 	return q.caller.call(cuLaunchKernel, k.function, uintptr(c.Groups[0]), uintptr(c.Groups[1]), uintptr(c.Groups[2]),
-		uintptr(k.threads), 1, 1, sharedBytes, q.stream, q.params.of(c), extra)
+		uintptr(k.threads), 1, 1, uintptr(k.shared), q.stream, q.params.of(c), extra)
 }

@@ -170,6 +170,7 @@ const (
 	GLSLUnpackUnorm2x16                                      = 61
 	GLSLUnpackUnorm4x8                                       = 64
 	GroupOperationClusteredReduce                            = 3
+	LoopControlDontUnroll                                    = 0x0002
 	MemoryAccessAligned                                      = 0x0002
 	MemoryAccessNonPrivatePointer                            = 0x0020
 	MemoryAccessVolatile                                     = 0x0001
@@ -590,6 +591,7 @@ var spellings = map[key]Spelling{
 	{"GLSL", GLSLUnpackUnorm2x16}:                                                           {"UnpackUnorm2x16", "IdRef"},
 	{"GLSL", GLSLUnpackUnorm4x8}:                                                            {"UnpackUnorm4x8", "IdRef"},
 	{"GroupOperation", GroupOperationClusteredReduce}:                                       {"ClusteredReduce", ""},
+	{"LoopControl", LoopControlDontUnroll}:                                                  {"DontUnroll", ""},
 	{"MemoryAccess", MemoryAccessAligned}:                                                   {"Aligned", ""},
 	{"MemoryAccess", MemoryAccessNonPrivatePointer}:                                         {"NonPrivatePointer", ""},
 	{"MemoryAccess", MemoryAccessVolatile}:                                                  {"Volatile", ""},
