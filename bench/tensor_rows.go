@@ -28,6 +28,11 @@ type tensorRow struct {
 // tensorRows lists them all. Those that a summary stands for are in tensorSummaries too.
 var tensorRows = slices.Concat(contiguousRows, rowOpRows, operatorRows, sweepRows, []tensorRow{
 	large("fused", "fused", "GB/s", 12<<26),
+	large("matmul-f32", "matmul-f32", "GFLOP/s", 2<<36),
+	large("matmul-f16", "matmul-f16", "GFLOP/s", 2<<36),
+	large("attention", "attention", "GFLOP/s", 4*32*4096*4096*128/2),
+	large("conv", "conv", "GFLOP/s", 2*32*256*56*56*256*9),
+	large("conv-channels-last", "conv-channels-last", "GFLOP/s", 2*32*256*56*56*256*9),
 })
 
 var tensorSummaries = []summary{

@@ -4,6 +4,7 @@
 gives the result's elements at those positions. {"count"} does that work so many times, and
 gives the seconds. An answer is {"Numbers": [...]} or {"Error": "..."}.
 """
+import functools
 import json
 import math
 import sys
@@ -14,6 +15,7 @@ import torch.nn.functional as F
 
 torch.set_grad_enabled(False)
 torch.backends.cuda.matmul.allow_tf32 = False
+torch.backends.cudnn.allow_tf32 = False
 torch.backends.cudnn.benchmark = True
 EPSILON = 1e-2
 
@@ -81,6 +83,12 @@ def rope_halves(x, positions):
 
 def resized(a):
     return a.shape[2] * 3 // 2, a.shape[3] * 2
+
+
+@functools.lru_cache(1)
+def channels_last(weight):
+    """A model converts its weights once."""
+    return weight.contiguous(memory_format=torch.channels_last)
 
 
 def cast(dtype):
@@ -159,6 +167,18 @@ WORK = {
     "avg-pool-1d": lambda a: F.avg_pool2d(a, (1, 3), 1, (0, 1)),
     "resize-nearest": lambda a: F.interpolate(a, resized(a)),
     "resize-bilinear": lambda a: F.interpolate(a, resized(a), mode="bilinear"),
+
+    **dict.fromkeys("matmul-f32 matmul-f16 matmul-batched matrix-vector vector-matrix".split(), torch.matmul),
+    "linear": lambda a, weight, bias: F.linear(a, weight, bias).relu_(),
+    "attention": lambda q, k, v: F.scaled_dot_product_attention(q, k, v, is_causal=True),
+    "attention-decode": lambda q, k, v: F.scaled_dot_product_attention(q, k, v, enable_gqa=True),
+    "attention-masked": F.scaled_dot_product_attention,
+    "conv": lambda a, w: F.conv2d(a, w, padding=1),
+    "conv-channels-last": lambda a, w: F.conv2d(a.permute(0, 3, 1, 2), channels_last(w), padding=1).permute(0, 2, 3, 1),
+    "conv-stem": lambda a, w: F.conv2d(a, w, stride=2, padding=3),
+    "conv-depthwise": lambda a, w: F.conv2d(a, w, padding=1, groups=96),
+    "conv-transposed": lambda a, w: F.conv_transpose2d(a, w, stride=2, padding=1, output_padding=(1, 0)),
+    "conv-1d": lambda a, w: F.conv1d(a, w, stride=2, padding=2, dilation=2, groups=2),
 }
 
 

@@ -44,6 +44,8 @@ func All() []Case {
 		reductionCases,
 		rowCases,
 		imageCases,
+		matrixCases,
+		convolutionCases,
 		quantizedCases,
 	)
 }
