@@ -106,11 +106,12 @@ func unrollWhole(f *flat.Func) {
 		f.Body.Walk(func(v *flat.Value) {
 			if h, ok := headerOf(v); ok && innermost(v) {
 				budget := wholeBudget
-				if slices.Contains(f.Unrolled, v.Imm) {
+				switch {
+				case slices.Contains(f.Unrolled, v.Imm):
 					budget = wholeBudgetIfAsked
-				} else if v.Find(indexesLocalArray) != nil {
+				case v.Find(indexesLocalArray) != nil:
 					budget = wholeBudgetForArrays
-				} else if v.Find(isBufferLoad) != nil && h.trips(maxFactor) >= 0 {
+				case v.Find(isBufferLoad) != nil && h.trips(maxFactor) >= 0:
 					budget = wholeBudgetForLoads
 				}
 				if n := h.trips(min(budget/size(v), flat.MaxUnrolled)); n >= 0 {

@@ -157,7 +157,7 @@ func (s *softmax) admit(it gpu.Item, scores, results []gpu.Sums[float32]) {
 	var shrink [mostRows]float32
 	for i := range rows {
 		gpu.Unroll()
-		base := acrossRow(it, best[i], func(x, y float32) float32 { return gpu.MaxNumber(x, y) })
+		base := acrossRow(it, best[i], gpu.MaxNumber)
 		shrink[i] = gpu.Exp2((s.base[i] - base) * s.factor)
 		s.base[i], s.total[i] = base, s.total[i]*shrink[i]
 	}

@@ -169,7 +169,7 @@ func check[S Number](t *testing.T, dev *weft.Device, batches, rows, columns int,
 		batch, row, column := i/stride/rows, i/stride%rows, i%stride
 		expected := float64(guard)
 		if column < columns {
-			if x != guard && x == x && rand.IntN(len(got)) >= sample { //nolint:gocritic,staticcheck // a NaN is always looked at
+			if x != guard && !math.IsNaN(float64(x)) && rand.IntN(len(got)) >= sample {
 				continue
 			}
 			expected = want(batch, row, column)

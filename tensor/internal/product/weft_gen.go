@@ -746,7 +746,7 @@ decl "" "attention.go" "import \"math\"" hash=5b58e1eadc54f095
 decl "" "tiles.go" "loadRight" hash=08d04a560cfb7415
 decl "" "window.go" "prefetch.finish" hash=abcb758a50a9095e
 decl "" "attention.go" "unseen" hash=513f0fce735e70b8
-decl "" "flash.go" "softmax.admit" hash=78afa20a682b8dd7
+decl "" "flash.go" "softmax.admit" hash=94cdbf325c97cbce
 decl "" "flash.go" "acrossRow" hash=02bab8c5cc256e53
 decl "" "attention.go" "inverse" hash=04b586df104d6d31
 decl "" "tiles.go" "deliverTile" hash=9d49a0b9a1ee739d
@@ -1938,32 +1938,32 @@ func "softmax.admit" @77 { v1:*{float32,[8]float32,[8]float32} v2:{} v3:[]{*floa
 			v57:*float32 = index v9 v55 @172
 			v58:float32 = load v57 @174
 			v62:func = closure :float32 { v59:float32 v60:float32
-				v61:float32 = call "weft/gpu:MaxNumber" v59 v60 @189
-				return v61 @185
+				v61:float32 = call "weft/gpu:MaxNumber" v59 v60 @176
+				return v61
 			}
 			v63:float32 = call "acrossRow" v2 v58 v62 @168
-			v64:*[8]float32 = field v1 #1 @209
-			v65:*float32 = index v64 v55 @210
-			v66:float32 = load v65 @212
+			v64:*[8]float32 = field v1 #1 @193
+			v65:*float32 = index v64 v55 @194
+			v66:float32 = load v65 @196
 			v67:float32 = sub v66 v63
-			v68:*float32 = field v1 @219
-			v69:float32 = load v68 @219
+			v68:*float32 = field v1 @203
+			v69:float32 = load v68 @203
 			v70:float32 = mul v67 v69
-			v71:float32 = call "weft/gpu:Exp2" v70 @205
-			v72:*float32 = index v52 v55 @198
-			store v72 v71 @200
-			v73:*[8]float32 = field v1 #2 @240
-			v74:*float32 = index v73 v55 @241
-			v75:float32 = load v74 @243
-			v76:*float32 = index v52 v55 @246
-			v77:float32 = load v76 @248
+			v71:float32 = call "weft/gpu:Exp2" v70 @189
+			v72:*float32 = index v52 v55 @182
+			store v72 v71 @184
+			v73:*[8]float32 = field v1 #2 @224
+			v74:*float32 = index v73 v55 @225
+			v75:float32 = load v74 @227
+			v76:*float32 = index v52 v55 @230
+			v77:float32 = load v76 @232
 			v78:float32 = mul v75 v77
-			v79:*[8]float32 = field v1 #1 @224
-			v80:*float32 = index v79 v55 @225
-			store v80 v63 @227
-			v81:*[8]float32 = field v1 #2 @231
-			v82:*float32 = index v81 v55 @232
-			store v82 v78 @234
+			v79:*[8]float32 = field v1 #1 @208
+			v80:*float32 = index v79 v55 @209
+			store v80 v63 @211
+			v81:*[8]float32 = field v1 #2 @215
+			v82:*float32 = index v81 v55 @216
+			store v82 v78 @218
 		}
 		v83:int = const "1"
 		v84:int = add v55 v83
@@ -1975,23 +1975,23 @@ func "softmax.admit" @77 { v1:*{float32,[8]float32,[8]float32} v2:{} v3:[]{*floa
 	loop {
 		v88:int = load v87
 		v89:bool = lt v88 v85
-		if v89 @257 {
+		if v89 @241 {
 		} {
 			break
 		}
-		v90:*{*float32} = element v4 v88 @257
-		v91:{*float32} = load v90 @257
+		v90:*{*float32} = element v4 v88 @241
+		v91:{*float32} = load v90 @241
 		block {
-			call "weft/gpu:Unroll" @262
+			call "weft/gpu:Unroll" @246
 			v98:func = closure :float32 { v92:int v93:int v94:float32
-				v95:*float32 = index v52 v92 @292
-				v96:float32 = load v95 @294
+				v95:*float32 = index v52 v92 @276
+				v96:float32 = load v95 @278
 				v97:float32 = mul v94 v96
-				return v97 @288
+				return v97 @272
 			}
-			v99:{*float32} = call "weft/gpu:Sums.Map" :float32 v91 v2 v98 @273
-			v100:*{*float32} = index v4 v88 @266
-			store v100 v99 @268
+			v99:{*float32} = call "weft/gpu:Sums.Map" :float32 v91 v2 v98 @257
+			v100:*{*float32} = index v4 v88 @250
+			store v100 v99 @252
 		}
 		v101:int = const "1"
 		v102:int = add v88 v101
