@@ -58,6 +58,20 @@ func Devices() ([]DeviceInfo, error) {
 	return infos, nil
 }
 
+// Preferred lists the device that [Open] takes by default, and its equals: those of the same
+// backend and kind that WEFT_DEVICE allows. So no card is listed twice.
+func Preferred() ([]DeviceInfo, error) {
+	best, err := chooseByEnvironment()
+	if err != nil {
+		return nil, fmt.Errorf("weft: %w", err)
+	}
+	var infos []DeviceInfo
+	for _, c := range backend.All.Peers(best, os.Getenv("WEFT_DEVICE")) {
+		infos = append(infos, newDeviceInfo(backend.All.Index(c), c.Info, nil))
+	}
+	return infos, nil
+}
+
 func newDeviceInfo(index int, info driver.Info, unusable error) DeviceInfo {
 	return DeviceInfo{
 		Index: index, Name: backend.Name(info), Backend: info.Backend, Driver: info.Driver,

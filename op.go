@@ -1,10 +1,6 @@
 package weft
 
-import (
-	"unsafe"
-
-	"github.com/weft-gpu/weft/internal/core"
-)
+import "github.com/weft-gpu/weft/internal/core"
 
 // Op is something for a device to do: a kernel's launch, from its generated
 // launcher, a [Copy], a [Host] task or a [Batch]'s replay. Making one does no work
@@ -17,8 +13,7 @@ import (
 // The zero Op is invalid.
 type Op core.Op
 
-// coreOps converts without copying.
-func coreOps(ops []Op) []core.Op { return unsafe.Slice((*core.Op)(unsafe.SliceData(ops)), len(ops)) }
+func coreOps(ops []Op) []core.Op { return recast[core.Op](ops) }
 
 // Range is the positions of a launch's items. The zero Range is invalid.
 type Range core.Range

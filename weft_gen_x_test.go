@@ -283,6 +283,112 @@ func weftTestRun_push(row *bind.Row) {
 	}
 }
 
+// clampedCrossOp runs clampedCross once for each position in grid.
+func clampedCrossOp(grid weft.Range, out weft.Viewer[int32], in weft.Viewer[int32], reach int, bias int32) weft.Op {
+	return weftTestModule.Launch("clampedCross", weftTestRun_clampedCross, grid, bind.View(out), bind.View(in), bind.Value(reach), bind.Value(bias))
+}
+
+func weftTestRun_clampedCross(row *bind.Row) {
+	arg0 := bind.ViewArg[int32](row, 0)
+	arg1 := bind.ViewArg[int32](row, 1)
+	arg2 := bind.ValueArg[int](row, 2)
+	arg3 := bind.ValueArg[int32](row, 3)
+	for {
+		x, end := row.Span()
+		for ; end-x >= 4; x += 4 {
+			clampedCross(row.Item(x), arg0, arg1, arg2, arg3)
+			clampedCross(row.Item(x+1), arg0, arg1, arg2, arg3)
+			clampedCross(row.Item(x+2), arg0, arg1, arg2, arg3)
+			clampedCross(row.Item(x+3), arg0, arg1, arg2, arg3)
+		}
+		for ; x < end; x++ {
+			clampedCross(row.Item(x), arg0, arg1, arg2, arg3)
+		}
+		if !row.Next() {
+			return
+		}
+	}
+}
+
+// rowTimesColumnOp runs rowTimesColumn once for each position in grid.
+func rowTimesColumnOp(grid weft.Range, c weft.Viewer[int32], a weft.Viewer[int32], b weft.Viewer[int32], n int) weft.Op {
+	return weftTestModule.Launch("rowTimesColumn", weftTestRun_rowTimesColumn, grid, bind.View(c), bind.View(a), bind.View(b), bind.Value(n))
+}
+
+func weftTestRun_rowTimesColumn(row *bind.Row) {
+	arg0 := bind.ViewArg[int32](row, 0)
+	arg1 := bind.ViewArg[int32](row, 1)
+	arg2 := bind.ViewArg[int32](row, 2)
+	arg3 := bind.ValueArg[int](row, 3)
+	for {
+		x, end := row.Span()
+		for ; end-x >= 4; x += 4 {
+			rowTimesColumn(row.Item(x), arg0, arg1, arg2, arg3)
+			rowTimesColumn(row.Item(x+1), arg0, arg1, arg2, arg3)
+			rowTimesColumn(row.Item(x+2), arg0, arg1, arg2, arg3)
+			rowTimesColumn(row.Item(x+3), arg0, arg1, arg2, arg3)
+		}
+		for ; x < end; x++ {
+			rowTimesColumn(row.Item(x), arg0, arg1, arg2, arg3)
+		}
+		if !row.Next() {
+			return
+		}
+	}
+}
+
+// sparseWritesOp runs sparseWrites once for each position in grid.
+func sparseWritesOp(grid weft.Range, flipped weft.Viewer[int32], spaced weft.Viewer[int32], diagonal weft.Viewer[int32], some weft.Viewer[int32], index weft.Viewer[int]) weft.Op {
+	return weftTestModule.Launch("sparseWrites", weftTestRun_sparseWrites, grid, bind.View(flipped), bind.View(spaced), bind.View(diagonal), bind.View(some), bind.View(index))
+}
+
+func weftTestRun_sparseWrites(row *bind.Row) {
+	arg0 := bind.ViewArg[int32](row, 0)
+	arg1 := bind.ViewArg[int32](row, 1)
+	arg2 := bind.ViewArg[int32](row, 2)
+	arg3 := bind.ViewArg[int32](row, 3)
+	arg4 := bind.ViewArg[int](row, 4)
+	for {
+		x, end := row.Span()
+		for ; end-x >= 4; x += 4 {
+			sparseWrites(row.Item(x), arg0, arg1, arg2, arg3, arg4)
+			sparseWrites(row.Item(x+1), arg0, arg1, arg2, arg3, arg4)
+			sparseWrites(row.Item(x+2), arg0, arg1, arg2, arg3, arg4)
+			sparseWrites(row.Item(x+3), arg0, arg1, arg2, arg3, arg4)
+		}
+		for ; x < end; x++ {
+			sparseWrites(row.Item(x), arg0, arg1, arg2, arg3, arg4)
+		}
+		if !row.Next() {
+			return
+		}
+	}
+}
+
+// whereInGridOp runs whereInGrid once for each position in grid.
+func whereInGridOp(grid weft.Range, out weft.Viewer[[4]int]) weft.Op {
+	return weftTestModule.Launch("whereInGrid", weftTestRun_whereInGrid, grid, bind.View(out))
+}
+
+func weftTestRun_whereInGrid(row *bind.Row) {
+	arg0 := bind.ViewArg[[4]int](row, 0)
+	for {
+		x, end := row.Span()
+		for ; end-x >= 4; x += 4 {
+			whereInGrid(row.Item(x), arg0)
+			whereInGrid(row.Item(x+1), arg0)
+			whereInGrid(row.Item(x+2), arg0)
+			whereInGrid(row.Item(x+3), arg0)
+		}
+		for ; x < end; x++ {
+			whereInGrid(row.Item(x), arg0)
+		}
+		if !row.Next() {
+			return
+		}
+	}
+}
+
 // doubleOp runs double once for each position in grid.
 func doubleOp(grid weft.Range, x weft.Buffer[float32], each int) weft.Op {
 	return weftTestModule.Launch("double", weftTestRun_double, grid, bind.Slice(x), bind.Value(each))
@@ -313,6 +419,7 @@ var weftTestModule = bind.NewModule(1, weftTestIR, weftTestSource)
 // A kernel refuses to run if its source no longer matches its IR.
 //
 //go:embed "kernels_test.go"
+//go:embed "launch_test.go"
 //go:embed "tune_example_test.go"
 var weftTestSource embed.FS
 
@@ -330,6 +437,11 @@ decl "" "kernels_test.go" "collide" hash=ab2664bdde1cd7cc
 decl "" "kernels_test.go" "say" hash=18ffffb0073bf4bc
 decl "" "kernels_test.go" "lookUp" hash=905d21cf64cf11cf
 decl "" "kernels_test.go" "push" hash=4301f815309e8ff9
+decl "" "launch_test.go" "clampedCross" hash=bf8aadbf318614aa
+decl "" "launch_test.go" "import \"github.com/weft-gpu/weft/gpu\"" hash=07ee87c637130827
+decl "" "launch_test.go" "rowTimesColumn" hash=8808f298bc88b78d
+decl "" "launch_test.go" "sparseWrites" hash=63514bc79ef092bc
+decl "" "launch_test.go" "whereInGrid" hash=b531a3fb37189c4a
 decl "" "tune_example_test.go" "double" hash=660c9a8e5cd10efc
 decl "" "tune_example_test.go" "import \"github.com/weft-gpu/weft/gpu\"" hash=07ee87c637130827
 kernel "add" uses=1,2 params=y,k
@@ -343,7 +455,11 @@ kernel "collide" uses=2,10 params=out
 kernel "say" uses=2,11 params=y,k
 kernel "lookUp" uses=2,12 params=y,table
 kernel "push" uses=2,8,13 params=list,count,by const=by
-kernel "double" uses=14,15 params=x,each const=each
+kernel "clampedCross" uses=14,15 params=out,in,reach,bias
+kernel "rowTimesColumn" uses=15,16 params=c,a,b,n
+kernel "sparseWrites" uses=15,17 params=flipped,spaced,diagonal,some,index
+kernel "whereInGrid" uses=15,18 params=out group=4,2,1
+kernel "double" uses=19,20 params=x,each const=each
 
 func "add" @1 { v1:{} v2:[]int32 v3:int32
 	v4:int = call "weft/gpu:Item.X" v1 @23
@@ -478,7 +594,109 @@ func "push" @13 { v1:{} v2:[]int32 v3:[]int32 v4:int32
 	store v14 v13 @36
 }
 
-func "double" @14 { v1:{} v2:[]float32 v3:int
+func "clampedCross" @14 { v1:{} v2:view:int32 v3:view:int32 v4:int v5:int32
+	v6:int = call "weft/gpu:Item.X" v1 @33
+	v7:int = call "weft/gpu:Item.Y" v1 @39
+	v8:[3]int v9:[3]int = call "weft/gpu:View.Bounds" :int32 v3 @49
+	v10:*int32 = call "weft/gpu:View.At2" :int32 v2 v6 v7 @56
+	v11:int = sub v6 v4
+	v12:int = const "0"
+	v13:int = max v11 v12
+	v14:*int32 = call "weft/gpu:View.At2" :int32 v3 v13 v7 @68
+	v15:int = add v7 v4
+	v16:int = const "1"
+	v17:int = index v9 v16 @95
+	v18:int = const "1"
+	v19:int = sub v17 v18
+	v20:int = min v15 v19
+	v21:*int32 = call "weft/gpu:View.At2" :int32 v3 v6 v20 @85
+	v22:int32 = load v14 @79
+	v23:int32 = add v5 v22
+	v24:int32 = load v21 @101
+	v25:int32 = add v23 v24
+	store v10 v25 @60
+}
+
+func "rowTimesColumn" @16 { v1:{} v2:view:int32 v3:view:int32 v4:view:int32 v5:int
+	v6:int = call "weft/gpu:Item.X" v1 @32
+	v7:int = call "weft/gpu:Item.Y" v1 @38
+	v8:*int32 = call "weft/gpu:View.At2" :int32 v2 v6 v7 @45
+	v9:int32 = const "0"
+	store v8 v9 @49
+	v10:int = zero
+	v11:*int = var v10
+	loop {
+		v12:int = load v11
+		v13:bool = lt v12 v5
+		if v13 @57 {
+		} {
+			break
+		}
+		block {
+			v14:*int32 = call "weft/gpu:View.At2" :int32 v2 v6 v7 @63
+			v15:*int32 = call "weft/gpu:View.At2" :int32 v3 v12 v7 @73
+			v16:*int32 = call "weft/gpu:View.At2" :int32 v4 v6 v12 @83
+			v17:int32 = load v14 @68
+			v18:int32 = load v15 @77
+			v19:int32 = load v16 @87
+			v20:int32 = mul v18 v19
+			v21:int32 = add v17 v20
+			store v14 v21 @68
+		}
+		v22:int = const "1"
+		v23:int = add v12 v22
+		store v11 v23
+	}
+}
+
+func "sparseWrites" @17 { v1:{} v2:view:int32 v3:view:int32 v4:view:int32 v5:view:int32 v6:view:int
+	v7:int = call "weft/gpu:Item.X" v1 @39
+	v8:int = call "weft/gpu:Item.Y" v1 @45
+	v9:int = const "99"
+	v10:int = sub v9 v7
+	v11:*int32 = call "weft/gpu:View.At2" :int32 v2 v8 v10 @52
+	v12:int32 = const "1"
+	store v11 v12 @58
+	v13:int = const "2"
+	v14:int = mul v13 v7
+	v15:*int32 = call "weft/gpu:View.At2" :int32 v3 v14 v8 @66
+	v16:int32 = const "1"
+	store v15 v16 @72
+	v17:*int32 = call "weft/gpu:View.At2" :int32 v4 v7 v7 @80
+	v18:int32 = const "1"
+	store v17 v18 @84
+	v19:int = const "12"
+	v20:bool = lt v7 v19
+	if v20 @89 {
+		v21:*int = call "weft/gpu:View.At" :int v6 v8 @104
+		v22:int = load v21 @106
+		v23:*int32 = call "weft/gpu:View.At2" :int32 v5 v7 v22 @97
+		v24:int32 = const "1"
+		store v23 v24 @107
+	}
+}
+
+func "whereInGrid" @18 { v1:{} v2:view:[4]int
+	v3:int = call "weft/gpu:Item.GroupX" v1 @28
+	v4:int = call "weft/gpu:Item.LocalX" v1 @36
+	v5:int = call "weft/gpu:Item.GroupY" v1 @42
+	v6:int = call "weft/gpu:Item.LocalY" v1 @50
+	v7:int = const "4"
+	v8:int = mul v3 v7
+	v9:int = add v8 v4
+	v10:int = const "2"
+	v11:int = mul v5 v10
+	v12:int = add v11 v6
+	v13:*[4]int = call "weft/gpu:View.At2" :[4]int v2 v9 v12 @57
+	v14:int = call "weft/gpu:Item.X" v1 @71
+	v15:int = call "weft/gpu:Item.Y" v1 @77
+	v16:int = call "weft/gpu:Item.GridSizeX" v1 @83
+	v17:int = call "weft/gpu:Item.GridSizeY" v1 @89
+	v18:[4]int = compose v14 v15 v16 v17 @63
+	store v13 v18 @61
+}
+
+func "double" @19 { v1:{} v2:[]float32 v3:int
 	v4:int = zero
 	v5:*int = var v4
 	loop {

@@ -69,12 +69,12 @@ func Slice[T any](b weft.Buffer[T]) Arg { return core.SliceArg(core.Buffer[T](b)
 
 // View passes v to a parameter of type gpu.View[T].
 func View[T any](v weft.Viewer[T]) Arg {
-	return core.ViewArg(func(d *core.Device, grid abi.Box) (core.Buffer[T], abi.Box, error) {
+	return core.ViewArg(v, reflect.TypeFor[T](), func(d *core.Device, grid abi.Box) (core.Window, error) {
 		if v == nil {
-			return core.Buffer[T]{}, abi.Box{}, errors.New("the Viewer is nil")
+			return core.Window{}, errors.New("the Viewer is nil")
 		}
 		b, box, err := v.View((*weft.Device)(d), weft.Box(grid))
-		return core.Buffer[T](b), abi.Box(box), err
+		return core.NewWindow(core.Buffer[T](b), abi.Box(box), abi.Box(box), abi.Box(box)), err
 	})
 }
 

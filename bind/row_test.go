@@ -16,7 +16,7 @@ func TestRowDeliversArguments(t *testing.T) {
 		{Data: first, Len: 2},
 		{Data: first},
 		{Data: unsafe.Pointer(&value)},
-		{View: native.NewWindow(first, 4, abi.Box{Min: [3]int{1, 1, 0}, Max: [3]int{3, 3, 1}})},
+		{View: native.NewWindow(first, 4, abi.Packed(abi.Box{Min: [3]int{1, 1, 0}, Max: [3]int{3, 3, 1}}))},
 		{Func: func(x int) int { return -x }},
 	}}}}
 

@@ -17,7 +17,7 @@ func (v View[T]) At2(x, y int) *T { return native.View[T](v).At2(x, y) }
 func (v View[T]) At3(x, y, z int) *T { return native.View[T](v).At3(x, y, z) }
 
 // Bounds returns the positions that the view holds: from lo up to, but not
-// including, hi.
+// including, hi. In a chunk of a cluster's launch, they are the whole buffer's.
 func (v View[T]) Bounds() (lo, hi [3]int) {
 	box := native.View[T](v).Box()
 	return box.Min, box.Max

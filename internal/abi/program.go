@@ -1,6 +1,9 @@
 package abi
 
-import "encoding/binary"
+import (
+	"cmp"
+	"encoding/binary"
+)
 
 // Entry is the name of the entry point in all emitted code.
 const Entry = "weft_kernel"
@@ -103,8 +106,8 @@ const (
 	PieceStart // the position of the piece's first item
 	PieceSize  // its items along an axis, under 2^31
 	PieceGroup // the number of its first group
-	GridSize
-	GridStart
+	GridSize   // of the whole grid
+	GridStart  // of the part that runs
 	GridAddress
 	GroupsLaunched
 	Derived // word Index of Launch.Derived
@@ -112,7 +115,8 @@ const (
 	LaunchTag
 	SpillAddress
 	TablesAddress
-	Two // the number 2, which a driver's compiler cannot see
+	Two     // the number 2, which a driver's compiler cannot see
+	GridEnd // of the part that runs
 )
 
 // Arg is the value of one parameter.
@@ -121,16 +125,30 @@ type Arg struct {
 	// Len is 0; or that of a value, if the variant has it InMemory.
 	Address uint64
 	Len     int    // in elements
-	Bytes   []byte // a value in Go's layout; for a view, its Box
+	Bytes   []byte // a value in Go's layout; for a view, a View
 }
 
 // Box is a half-open range of positions; axis 0 varies fastest.
 type Box struct{ Min, Max [3]int }
 
+// View lays out the elements of a view, from its first to its last.
+type View struct {
+	Box        Box // the positions that a kernel may touch
+	Row, Plane int // the elements in a step along axis 1 and axis 2
+	Array      Box // the bounds that the kernel sees
+}
+
+// Packed returns the view of exactly a box's elements.
+func Packed(box Box) View {
+	row := box.Max[0] - box.Min[0]
+	return View{box, row, row * (box.Max[1] - box.Min[1]), box}
+}
+
 // Launch holds everything that a Layout can ask for.
 type Launch struct {
 	Args  []Arg // one for each parameter after the gpu.Item
-	Grid  Box
+	Grid  Box   // the items that run
+	Whole Box   // the grid that they see, if Grid is a part of it
 	Piece Piece
 	// Derived is what the compiler has worked out from Args and Grid.
 	Derived []uint32
@@ -171,7 +189,10 @@ func (l *Launch) Number(in Input) uint64 {
 	case PieceGroup:
 		return uint64(l.Piece.FirstGroup[i])
 	case GridSize:
-		return uint64(l.Grid.Max[i] - l.Grid.Min[i])
+		whole := cmp.Or(l.Whole, l.Grid)
+		return uint64(whole.Max[i] - whole.Min[i])
+	case GridEnd:
+		return uint64(l.Grid.Max[i])
 	case GridStart:
 		return uint64(l.Grid.Min[i])
 	case GridAddress:

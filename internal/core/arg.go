@@ -15,7 +15,7 @@ type Arg struct {
 	first int32 // where a function's bound arguments start among its launch's, or 0
 	span  span
 	bytes []byte // a value
-	other any    // by kind: a *variable, a viewFunc, a *function or a reflect.Type
+	other any    // by kind: a *variable, a *viewer, a *function or a reflect.Type
 }
 
 type argKind uint8
@@ -29,7 +29,11 @@ const (
 	typeArg
 )
 
-type viewFunc func(d *Device, grid abi.Box) (span, abi.Box, error)
+type viewer struct {
+	source  any
+	element reflect.Type
+	resolve func(d *Device, grid abi.Box) (Window, error)
+}
 
 // ValueArg passes a copy of v.
 func ValueArg[T any](v T) Arg { return Arg{kind: valueArg, bytes: bytesOf(unsafe.Slice(&v, 1))} }
@@ -40,12 +44,10 @@ func VarArg[T any](v Var[T]) Arg { return Arg{kind: varArg, other: v.variable} }
 // SliceArg passes b as a slice.
 func SliceArg[T any](b Buffer[T]) Arg { return Arg{kind: sliceArg, span: b.span} }
 
-// ViewArg passes the view that resolve finds each time that the launch is planned.
-func ViewArg[T any](resolve func(d *Device, grid abi.Box) (Buffer[T], abi.Box, error)) Arg {
-	return Arg{kind: viewArg, other: viewFunc(func(d *Device, grid abi.Box) (span, abi.Box, error) {
-		b, box, err := resolve(d, grid)
-		return b.span, box, err
-	})}
+// ViewArg passes the Window that resolve finds each time that the launch is planned.
+// source is what the launcher was given.
+func ViewArg(source any, element reflect.Type, resolve func(d *Device, grid abi.Box) (Window, error)) Arg {
+	return Arg{kind: viewArg, other: &viewer{source, element, resolve}}
 }
 
 // FuncArg passes f.
@@ -59,7 +61,7 @@ type boundArg struct {
 	extent   // of a slice or view, or of a Var in a batch's header
 	len      int
 	isView   bool
-	bytes    []byte // a value, or a view's box
+	bytes    []byte // a value, or an abi.View
 	function *function
 	variable *variable // only in a batch; elsewhere a Var is a value
 }
@@ -83,16 +85,16 @@ func (a *Arg) bind(b *boundArg, s *submission, l *launch) (err error) {
 		return nil
 	case funcArg:
 		return a.bindFunc(b, l)
-	case viewArg:
-		var box abi.Box
-		if sp, box, err = a.other.(viewFunc)(s.device, l.grid); err != nil {
+	}
+	if s.purpose == toInspect {
+		return nil
+	} else if a.kind == viewArg {
+		w, err := l.nextWindow(a.other.(*viewer), s.device)
+		if err != nil {
 			return err
 		}
-		if err := checkBox(sp, box); err != nil {
-			return fmt.Errorf("the view's %w", err)
-		}
-		b.isView, b.bytes = true, s.bytes(int(unsafe.Sizeof(box)))
-		*pointerTo[abi.Box](b.bytes) = box
+		sp, b.isView, b.bytes = w.span, true, s.bytes(sizeOf[abi.View]())
+		*pointerTo[abi.View](b.bytes) = w.view
 	}
 	b.len = sp.len
 	b.extent, err = s.use(sp)

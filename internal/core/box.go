@@ -55,10 +55,8 @@ func (a *array) check(role string, region abi.Box, count int) error {
 	if err := checkBox(a.span, a.box); err != nil {
 		return fmt.Errorf("the %s's %w", role, err)
 	}
-	for axis := range region.Min {
-		if count > 0 && (region.Min[axis] < a.box.Min[axis] || region.Max[axis] > a.box.Max[axis]) {
-			return fmt.Errorf("the copy's region %v is not within the %s's box %v", region, role, a.box)
-		}
+	if count > 0 && !within(region, a.box) {
+		return fmt.Errorf("the copy's region %v is not within the %s's box %v", region, role, a.box)
 	}
 	return nil
 }
@@ -171,6 +169,6 @@ func (s *submission) launchCopyRows(dst, src strided, shape [3]int) error {
 		number(dst.stride[1]>>shift), number(dst.stride[2]>>shift),
 		number(src.stride[1]>>shift), number(src.stride[2]>>shift), TypeArg(word.Type))
 	args, types := splitTypes(since(s.ownArgs, first))
-	s.ownSteps = append(s.ownSteps, launchStep{builtin.CopyRows, word.Run, grid.Group(group[:]), args, types})
+	s.ownSteps = append(s.ownSteps, launchStep{builtin.CopyRows, word.Run, grid.Group(group[:]), args, types, nil})
 	return s.ownSteps[len(s.ownSteps)-1].plan(s)
 }

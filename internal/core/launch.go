@@ -32,7 +32,7 @@ func Launch(k Kernel, run func(*native.Row), grid Range, args []Arg) Op {
 			break
 		}
 	}
-	return Op{&launchStep{k, run, grid, args, types}}
+	return Op{&launchStep{k, run, grid, args, types, nil}}
 }
 
 type launchStep struct {
@@ -41,6 +41,7 @@ type launchStep struct {
 	grid   Range
 	args   []Arg // for the parameters, and then those bound to functions
 	types  []Arg
+	part   *part // nil if all of the grid runs
 }
 
 // launch is a launchStep, resolved for one submission.
@@ -48,7 +49,9 @@ type launch struct {
 	step     *launchStep
 	params   []kernel.Param
 	args     []boundArg // one for each parameter
-	grid     abi.Box    // only Min counts if there are sizes
+	grid     abi.Box    // the items that run; only Min counts if there are sizes
+	whole    abi.Box    // the grid that they see
+	views    int        // bound so far
 	sizes    extent     // of a grid in memory
 	empty    bool
 	slot     *programSlot
@@ -125,6 +128,11 @@ func (s *submission) resolve(l *launch) (err error) {
 	if l.grid, l.empty, err = step.grid.box(); err != nil {
 		return err
 	}
+	if l.whole = l.grid; step.part != nil {
+		if err := step.part.narrow(l); err != nil {
+			return err
+		}
+	}
 	if step.grid.inMemory {
 		if l.sizes, err = s.use(step.grid.sizes); err != nil {
 			return fmt.Errorf("the grid's sizes: %w", err)
@@ -146,6 +154,17 @@ func (s *submission) resolve(l *launch) (err error) {
 
 // choose finds the variant for a resolved launch.
 func (s *submission) choose(l *launch) (err error) {
+	v, err := s.variantOf(l)
+	if err != nil {
+		return err
+	}
+	l.slot = s.device.programs.slot(l.step.kernel, v)
+	l.compiled, err = l.slot.compile(s.device, l.step.kernel)
+	return err
+}
+
+// variantOf returns one that lasts until the next call.
+func (s *submission) variantOf(l *launch) (*kernel.Variant, error) {
 	s.planner.reset()
 	v, grid := &s.planner.variant, &l.step.grid
 	v.Axes, v.Group, v.GridInMemory = grid.axes, grid.group, grid.inMemory
@@ -157,7 +176,7 @@ func (s *submission) choose(l *launch) (err error) {
 		case b.function != nil:
 			v.Funcs = append(v.Funcs, kernel.FuncArg{Func: b.function.compiled, First: int(l.step.args[i].first)})
 		case b.variable != nil && (param.Const || i >= 64):
-			return fmt.Errorf("argument %s: a Var can be neither const nor after the 64th parameter", param.Name)
+			return nil, fmt.Errorf("argument %s: a Var can be neither const nor after the 64th parameter", param.Name)
 		case b.variable != nil:
 			v.InMemory |= 1 << i
 		case param.Const:
@@ -165,9 +184,7 @@ func (s *submission) choose(l *launch) (err error) {
 		}
 	}
 	v.Chained = s.purpose == toRecord && s.device.limits.Target.CanChain()
-	l.slot = s.device.programs.slot(l.step.kernel, v)
-	l.compiled, err = l.slot.compile(s.device, l.step.kernel)
-	return err
+	return v, nil
 }
 
 // specialise finds the program for a launch's sizes, addresses and values.
@@ -182,6 +199,7 @@ func (s *submission) specialise(l *launch) (err error) {
 func (s *submission) inputsOf(l *launch) *abi.Launch {
 	in := &s.planner.inputs
 	in.Args, in.Grid, in.Derived = slices.Grow(in.Args[:0], len(l.args))[:len(l.args)], l.grid, l.derived
+	in.Whole = l.whole
 	for i := range l.args {
 		b, arg := &l.args[i], &in.Args[i]
 		if arg.Address, arg.Len, arg.Bytes = 0, b.len, b.bytes; b.Memory != nil {
@@ -298,6 +316,9 @@ func (s *submission) encodeDispatch(l *launch, tag int, status uint64) (err erro
 	for in.Piece = range p.Pieces(l.grid, limits.MaxGroups) {
 		if len(s.commands)-first == maxPieces {
 			return fmt.Errorf("the grid needs over %d dispatches at the device's limit of %v groups", maxPieces, limits.MaxGroups)
+		}
+		for axis := 0; l.step.part != nil && axis < len(p.Group); axis++ {
+			in.Piece.FirstGroup[axis] += (l.grid.Min[axis] - l.whole.Min[axis]) / p.Group[axis]
 		}
 		s.dispatch(p, in)
 	}

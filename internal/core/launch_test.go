@@ -115,7 +115,7 @@ func TestInvalidLaunches(t *testing.T) {
 		return Launch(k, nil, grid(2), []Arg{SliceArg(y.Slice(0, 2)), x, ValueArg[int64](0)})
 	}
 	view := func(box abi.Box, err error) Op {
-		return with(add, ViewArg(func(*Device, abi.Box) (Buffer[int64], abi.Box, error) { return y, box, err }))
+		return with(add, viewOf(func(*Device, abi.Box) (Buffer[int64], abi.Box, error) { return y, box, err }))
 	}
 	steers := &addKernel{steers: true}
 	for want, op := range map[string]Op{
@@ -153,7 +153,7 @@ func TestInvalidLaunches(t *testing.T) {
 func TestViewIsResolvedAtEachRun(t *testing.T) {
 	d, add := newFakeGPU(t).open(), new(addKernel)
 	var made []Buffer[int64]
-	view := ViewArg(func(on *Device, box abi.Box) (Buffer[int64], abi.Box, error) {
+	view := viewOf(func(on *Device, box abi.Box) (Buffer[int64], abi.Box, error) {
 		made = append(made, upload[int64](on, 1, 2))
 		return made[len(made)-1], box, nil
 	})
@@ -162,4 +162,11 @@ func TestViewIsResolvedAtEachRun(t *testing.T) {
 	for _, b := range made[:2] {
 		wantContents(t, b, 11, 12)
 	}
+}
+
+func viewOf(resolve func(*Device, abi.Box) (Buffer[int64], abi.Box, error)) Arg {
+	return ViewArg(nil, reflect.TypeFor[int64](), func(d *Device, grid abi.Box) (Window, error) {
+		b, box, err := resolve(d, grid)
+		return NewWindow(b, box, box, box), err
+	})
 }

@@ -12,15 +12,15 @@ import (
 func (s *submission) encodeCall(l *launch, tag int) {
 	p, args := l.program, make([]native.Arg, len(l.args))
 	call := driver.Call{
-		Run: l.step.run, Tag: tag,
-		Launch: native.Launch{Grid: l.grid, Group: p.Group, SubgroupSize: p.SubgroupSize, Args: args},
+		Run: l.step.run, Tag: tag, Part: l.part(),
+		Launch: native.Launch{Grid: l.whole, Group: p.Group, SubgroupSize: p.SubgroupSize, Args: args},
 	}
 	for i, b := range l.args {
 		switch {
 		case b.Memory != nil:
 			args[i] = native.Arg{Data: unsafe.Pointer(&b.Memory.Host[b.Offset]), Len: b.len}
 			if b.isView {
-				args[i].View = native.NewWindow(args[i].Data, b.Size/max(b.len, 1), *pointerTo[abi.Box](b.bytes))
+				args[i].View = native.NewWindow(args[i].Data, b.Size/max(b.len, 1), *pointerTo[abi.View](b.bytes))
 			}
 			if p.Spins {
 				call.Buffers = append(call.Buffers, b.Region)

@@ -34,7 +34,8 @@ type programKey struct {
 type programSlot struct {
 	variant  kernel.Variant // keeps alive what the key names by address
 	compiled built[kernel.Program]
-	programs sync.Map // a *built[program] for each *kernel.Program that compiled has chosen
+	survey   built[kernel.Survey] // only in surveys
+	programs sync.Map             // a *built[program] for each *kernel.Program that compiled has chosen
 }
 
 // built is made once, however many goroutines ask. Failures are not kept, because

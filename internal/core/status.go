@@ -135,5 +135,5 @@ func (n *node) collectReport() (fault abi.Fault, found bool) {
 		return fault, false
 	}
 	l := &n.launches[report.Tag]
-	return l.program.Fault(report, l.grid), true
+	return l.program.Fault(report, l.whole), true
 }

@@ -50,6 +50,7 @@ const (
 	toRun purpose = iota
 	toSubmit
 	toRecord
+	toInspect // with no device
 )
 
 // submission is the nodes of one call, and all that must live until they have ended.

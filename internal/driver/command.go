@@ -1,6 +1,9 @@
 package driver
 
-import "github.com/weft-gpu/weft/internal/native"
+import (
+	"github.com/weft-gpu/weft/internal/abi"
+	"github.com/weft-gpu/weft/internal/native"
+)
 
 // Action is what a Command does.
 type Action uint8
@@ -52,6 +55,7 @@ type Command struct {
 // Call is a whole launch of a kernel that runs as ordinary Go.
 type Call struct {
 	native.Launch
+	Part abi.Box // the items that run, if not all of Grid
 	// Prepare, if set, is called when the launch is due. It may change Grid, and
 	// returns whether there is anything to run.
 	Prepare func(*Call) bool

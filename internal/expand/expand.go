@@ -44,6 +44,7 @@ type Variant struct {
 	Types        []*ir.Type
 	Funcs        []Func
 	Consts       [][]byte
+	Probes       bool // views are indexed by soft.ProbeAt
 }
 
 // Kernel expands a kernel.
@@ -68,6 +69,7 @@ func Kernel(k Func, target abi.Target, v Variant) (f *flat.Func, err error) {
 	f.SubgroupSize = min(items&-items, max(target.SubgroupSize, 1))
 	flat.Build(f, func(b *flat.Builder) {
 		e := newExpander(b)
+		e.probes = v.Probes
 		e.unknownConsts = len(k.Const) > 0 && v.Consts == nil
 		for i, p := range params {
 			e.params = append(e.params, e.parameter(i, p.typ, p.isConst, &v))

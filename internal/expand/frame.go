@@ -26,6 +26,7 @@ type expander struct {
 	funcs map[slot]callable
 	// unknownConsts means that the kernel has const parameters and the variant no values for them.
 	unknownConsts bool
+	probes        bool // see Variant
 }
 
 func newExpander(b *flat.Builder) *expander {

@@ -112,11 +112,11 @@ func defineMemory() {
 }
 
 func defineViews() {
-	specials[native+"View.Box"] = func(_ *expander, c call) []value { return []value{c.args[0].fields[1]} }
+	specials[native+"View.Box"] = func(_ *expander, c call) []value { return c.args[0].fields[1].fields[3:] }
 	at := func(e *expander, c call) []value {
 		zero := value{typ: ir.Int, scalar: e.Int(flat.I64, 0)}
 		c.args = slices.Concat(c.args[0].fields, c.args[1:], []value{zero, zero})[:5]
-		return e.call(nil, soft+"ViewAt", c)
+		return e.call(nil, soft+pick(e.probes, "ProbeAt", "ViewAt"), c)
 	}
 	specials[native+"View.At1"], specials[native+"View.At2"], specials[native+"View.At3"] = at, at, at
 }

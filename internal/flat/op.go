@@ -335,6 +335,9 @@ func (op Op) Accesses() bool { return op.has(accesses) }
 // Atomic tells whether op is an atomic access.
 func (op Op) Atomic() bool { return op.has(atomic) }
 
+// Reads tells whether an access depends on what memory holds.
+func (op Op) Reads() bool { return op != Store && op != TileStore && op != AtomicStore }
+
 // Writes tells whether op may change memory.
 func (op Op) Writes() bool { return op.has(writes) }
 

@@ -138,10 +138,11 @@ func StructOf(fields ...StructField) *Type {
 	return t
 }
 
-// ViewOf returns gpu.View[elem], whose fields are its elements and its abi.Box.
+// ViewOf returns gpu.View[elem], whose fields are its elements and its abi.View.
 func ViewOf(elem *Type) *Type {
 	corner := StructField{Type: ArrayOf(3, Int)}
-	t := StructOf(StructField{Type: SliceOf(elem)}, StructField{Type: StructOf(corner, corner)})
+	box, stride := StructField{Type: StructOf(corner, corner)}, StructField{Type: Int}
+	t := StructOf(StructField{Type: SliceOf(elem)}, StructField{Type: StructOf(box, stride, stride, box)})
 	t.Kind, t.Elem, t.text = View, elem, "view:"+elem.text
 	return t
 }

@@ -27,6 +27,8 @@ type Variant struct {
 	Types  []reflect.Type // type arguments
 	Funcs  []FuncArg      // function arguments, in order
 	Consts [][]byte       // values of the Const parameters, in order
+
+	probes bool // for a Survey
 }
 
 // FuncArg is a function argument. Its bound parameters count as the kernel's. They follow
@@ -109,7 +111,7 @@ func (f *Func) Expand(target abi.Target, v Variant) (*flat.Func, error) {
 	if err != nil {
 		return nil, err
 	}
-	variant := expand.Variant{Axes: v.Axes, Group: v.Group, InMemory: v.InMemory, GridInMemory: v.GridInMemory, Consts: v.Consts}
+	variant := expand.Variant{Axes: v.Axes, Group: v.Group, InMemory: v.InMemory, GridInMemory: v.GridInMemory, Consts: v.Consts, Probes: v.probes}
 	if variant.Types, err = f.typeArguments(v.Types); err != nil {
 		return nil, err
 	}

@@ -25,7 +25,7 @@ func TestViewsAgreeWithTheirBoxes(t *testing.T) {
 	near := []int{math.MinInt, -2, -1, 0, 1, 2, 3, math.MaxInt}
 	for _, lo := range [][3]int{{0, 0, 0}, {-1, -1, -1}, {1, 1, 0}, {0, -2, -1}, {0, 0, 1}, {0, 0, -2}, {math.MinInt, 0, 0}} {
 		hi := [3]int{lo[0] + 3, lo[1] + 2, lo[2] + 2}
-		v := NewView[int16](NewWindow(unsafe.Pointer(&data), 2, abi.Box{Min: lo, Max: hi}))
+		v := NewView[int16](NewWindow(unsafe.Pointer(&data), 2, abi.Packed(abi.Box{Min: lo, Max: hi})))
 		check := func(access func() *int16, at [3]int) {
 			want := fmt.Sprint(at[0] - lo[0] + 3*(at[1]-lo[1]) + 6*(at[2]-lo[2]))
 			for axis := 2; axis >= 0; axis-- {

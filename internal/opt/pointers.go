@@ -185,7 +185,7 @@ func noteAccess(f *flat.Func) (err error) {
 		case v.Root.Space == flat.Buffer:
 			access := &f.Params[v.Root.Param]
 			access.Writes = access.Writes || v.Op.Writes()
-			access.Reads = access.Reads || v.Op != flat.Store && v.Op != flat.TileStore && v.Op != flat.AtomicStore
+			access.Reads = access.Reads || v.Op.Reads()
 		case v.Root.ReadOnly() && v.Op.Writes() && err == nil:
 			err = v.Where.Refuse("this writes to a package-level variable, which kernels can only read", "pass a buffer to the kernel")
 		}

@@ -13,7 +13,12 @@ var ErrShape = errors.New("the kernel cannot take this shape")
 
 // reshapable tells whether a kernel cannot tell which thread runs an item.
 func reshapable(f *flat.Func) bool {
-	return !f.Cooperative && !f.Spins && !f.GridInMemory && !contains(f.Body, flat.Print, flat.LocalIndex, flat.SubgroupID, flat.GroupNumber)
+	return !SeesGroups(f) && !f.Spins && !f.GridInMemory && !contains(f.Body, flat.Print)
+}
+
+// SeesGroups tells whether a kernel can tell how its items are grouped.
+func SeesGroups(f *flat.Func) bool {
+	return f.Cooperative || contains(f.Body, flat.LocalIndex, flat.SubgroupID, flat.GroupNumber)
 }
 
 // reshape applies f.Shape.
@@ -44,7 +49,7 @@ func reshape(f *flat.Func) error {
 	}
 	whole := *f
 	flat.Build(f, func(b *flat.Builder) {
-		end := b.Op(flat.Add, b.Arg(flat.I64, abi.GridStart, s.Axis), b.GridSize(s.Axis))
+		end := b.Arg(flat.I64, abi.GridEnd, s.Axis)
 		b.Scope(func(bail *flat.Value) {
 			b.ExitIf(b.Op(flat.Not, b.Op(flat.SLess, b.Position(s.Axis), b.With(flat.Sub, end, (s.Factor-1)*f.Step()))), bail)
 			j.run(b, bail)

@@ -23,6 +23,7 @@ type builder struct {
 	divisorOf  map[int]int
 	neighbours map[neighbourhood]int
 	fallback   slot
+	onAccess   func(*flat.Value) // set only for a Probe
 }
 
 type refinement struct {
@@ -262,7 +263,9 @@ func (b *builder) instr(v *flat.Value) {
 		b.construct(v)
 	case v.Op == flat.Check:
 		b.ask(v, True, b.ifLive(b.here(v.Args[0])), always, important)
-		b.assume(v.Args[0], true)
+		if b.onAccess == nil { // a footprint includes the items that fault, or later launches would find holes first
+			b.assume(v.Args[0], true)
+		}
 	case v.Op == flat.Exit:
 		b.defined[v.Target.ID] = b.combine(join, b.defined[v.Target.ID], b.live)
 		for i, r := range v.Target.Results {
@@ -289,6 +292,9 @@ func (b *builder) instr(v *flat.Value) {
 }
 
 func (b *builder) access(v *flat.Value) {
+	if b.onAccess != nil {
+		b.onAccess(v)
+	}
 	offset := flat.SumOf(v.Args[0])
 	b.askAlignment(v, offset)
 	stride := offset.Stride()

@@ -1,6 +1,7 @@
 package ranges
 
 import (
+	"cmp"
 	"encoding/binary"
 	"math"
 	"slices"
@@ -15,7 +16,7 @@ import (
 type input struct {
 	abi.Input
 	edge   edge // of the grid, along axis Index
-	size   int  // of ParamBytes
+	size   int  // of ParamBytes, or of a group
 	signed bool
 }
 
@@ -24,6 +25,8 @@ type edge uint8
 const (
 	firstItem edge = 1 + iota
 	lastItem
+	firstGroup
+	lastGroup
 )
 
 func (in *input) of(l *abi.Launch) int64 {
@@ -32,6 +35,10 @@ func (in *input) of(l *abi.Launch) int64 {
 		return int64(l.Grid.Min[in.Index])
 	case in.edge == lastItem:
 		return int64(l.Grid.Max[in.Index] - 1)
+	case in.edge == firstGroup:
+		return in.groupOf(l.Grid.Min[in.Index], l)
+	case in.edge == lastGroup:
+		return in.groupOf(l.Grid.Max[in.Index]-1, l)
 	case in.Source == abi.ParamAddress:
 		return int64(l.Number(in.Input) % flat.MaxAccess)
 	case in.Source != abi.ParamBytes:
@@ -44,6 +51,10 @@ func (in *input) of(l *abi.Launch) int64 {
 		return n << unused >> unused
 	}
 	return n
+}
+
+func (in *input) groupOf(position int, l *abi.Launch) int64 {
+	return int64((position - cmp.Or(l.Whole, l.Grid).Min[in.Index]) / in.size)
 }
 
 // given is an input, which is within a span in any launch.
@@ -70,8 +81,11 @@ func (b *builder) source(v *flat.Value) slot {
 	case flat.Position:
 		return b.combine(join, b.gridInput(0, v.Imm, firstItem), b.gridInput(0, v.Imm, lastItem))
 	case flat.GroupNumber:
-		last := b.operate(flat.Sub, flat.I64, b.gridInput(abi.GridSize, v.Imm, 0), b.point(1))
-		return b.combine(equal, b.combine(join, b.point(0), b.operate(flat.SDiv, flat.I64, last, b.point(int64(b.f.Group[v.Imm])))), b.unknown(v))
+		group := func(e edge) slot {
+			size := b.f.Group[v.Imm]
+			return b.given(input{Input: abi.Input{Index: int(v.Imm)}, edge: e, size: size}, span{0, math.MaxInt64 / int64(size)})
+		}
+		return b.combine(join, group(firstGroup), group(lastGroup))
 	}
 	return b.unknown(v)
 }
@@ -97,7 +111,7 @@ func (b *builder) findSteady(v *flat.Value) slot {
 	switch {
 	case v.Op == flat.GridSize && !b.f.GridInMemory:
 		return b.given(input{Input: abi.Input{Source: abi.GridSize, Index: int(v.Imm)}}, within)
-	case v.Op == flat.Arg && v.Type == flat.I64 && (v.Input.Source == abi.ParamLen || v.Input.Source == abi.GridStart):
+	case v.Op == flat.Arg && v.Type == flat.I64 && (v.Input.Source == abi.ParamLen || v.Input.Source == abi.GridStart || v.Input.Source == abi.GridEnd):
 		return b.given(input{Input: v.Input}, within)
 	case v.Op == flat.Load:
 		root, offset := v.Root, v.Args[0]

@@ -92,7 +92,7 @@ func (s Set) ByName(part string) (Choice, error) {
 		}
 		adapters, _ := b.Adapters()
 		for nth, a := range adapters {
-			if strings.Contains(strings.ToLower(Name(a.Info)), lower) && (!found || better(a, best.Adapter)) {
+			if matches(a, part) && (!found || better(a, best.Adapter)) {
 				best, found = Choice{a, i, nth}, true
 			}
 		}
@@ -104,6 +104,21 @@ func (s Set) ByName(part string) (Choice, error) {
 		return Choice{}, fmt.Errorf("no device's name contains %q; there are:%s", part, s.list())
 	}
 	return usable(best)
+}
+
+// Peers returns the usable devices of c's backend and kind whose names contain part. One is c.
+func (s Set) Peers(c Choice, part string) (peers []Choice) {
+	adapters, _ := s[c.backend].Adapters()
+	for nth, a := range adapters {
+		if a.Unusable == nil && a.Kind == c.Kind && matches(a, part) {
+			peers = append(peers, Choice{a, c.backend, nth})
+		}
+	}
+	return peers
+}
+
+func matches(a driver.Adapter, part string) bool {
+	return strings.Contains(strings.ToLower(Name(a.Info)), strings.ToLower(part))
 }
 
 // namesAnother tells whether part asks for a backend other than b by name.

@@ -77,3 +77,18 @@ func TestChoice(t *testing.T) {
 		}
 	}
 }
+
+func TestPeersAreOneBackendsCardsOfOneKind(t *testing.T) {
+	s := machine(new([]string), device("cuda", "H200", driver.Discrete), device("cuda", "Tegra", driver.Integrated),
+		device("cuda", "H100", driver.Discrete), device("vulkan", "H200", driver.Discrete))
+	for part, want := range map[string][]int{"": {0, 2}, "h100": {2}, "vulkan": {3}, "cpu": {4}} {
+		best, err := s.ByName(part)
+		var got []int
+		for _, peer := range s.Peers(best, part) {
+			got = append(got, s.Index(peer))
+		}
+		if err != nil || !slices.Equal(got, want) {
+			t.Errorf("for %q got %v, %v; want %v", part, got, err, want)
+		}
+	}
+}

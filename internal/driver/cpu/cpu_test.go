@@ -75,7 +75,7 @@ func TestEachItemRunsOnce(t *testing.T) {
 			origin := [3]int{-3, 1 << 40, 5}
 			grid := abi.Box{Min: origin, Max: [3]int{origin[0] + size[0], origin[1] + size[1], origin[2] + size[2]}}
 			counts := make([]int, size[0]*size[1]*size[2])
-			view := native.NewView[int](native.NewWindow(unsafe.Pointer(&counts[0]), 8, grid))
+			view := native.NewView[int](native.NewWindow(unsafe.Pointer(&counts[0]), 8, abi.Packed(grid)))
 			p := submit(t, dispatch(k, grid, func(it native.Item) { *view.At3(it.Position(0), it.Position(1), it.Position(2))++ }))
 			if p != nil || slices.Min(counts) != 1 || slices.Max(counts) != 1 {
 				t.Errorf("%s, %v: panic %v; items ran %d to %d times", name, size, p, slices.Min(counts), slices.Max(counts))

@@ -90,7 +90,7 @@ func newGroup(l *launch) *group {
 }
 
 func (g *group) moveTo(unit int) {
-	shape, origin := g.launch.kernel.Group, g.launch.call.Grid.Min
+	shape, origin := g.launch.kernel.Group, g.launch.items.Min
 	gx, gy, gz := position(unit, g.launch.extent)
 	for i := range g.items {
 		it := &g.items[i]

@@ -1,6 +1,7 @@
 package cpu
 
 import (
+	"cmp"
 	"errors"
 	"runtime"
 	"runtime/debug"
@@ -48,6 +49,7 @@ type launch struct {
 	kernel *kernel
 	call   *driver.Call
 
+	items        abi.Box
 	extent       [3]int // in units
 	units, chunk int
 	next         atomic.Uint64 // the first unit not handed out
@@ -59,9 +61,9 @@ type launch struct {
 
 func (k *kernel) launch(call *driver.Call) {
 	l := &k.current
-	*l = launch{kernel: k, call: call, units: 1}
+	*l = launch{kernel: k, call: call, items: cmp.Or(call.Part, call.Grid), units: 1}
 	for axis := range l.extent {
-		l.extent[axis] = call.Grid.Max[axis] - call.Grid.Min[axis]
+		l.extent[axis] = l.items.Max[axis] - l.items.Min[axis]
 		if k.Cooperative {
 			l.extent[axis] /= k.Group[axis]
 		}
@@ -149,7 +151,7 @@ func (l *launch) workOn(row *paddedRow, h *hand) {
 }
 
 func (l *launch) runRows(row *native.Row, h *hand) {
-	origin := l.call.Grid.Min
+	origin := l.items.Min
 	row.Launch = &l.call.Launch
 	l.guard(row, func() {
 		for lo, hi, ok := l.take(h); ok; lo, hi, ok = l.take(h) {
