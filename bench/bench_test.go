@@ -13,8 +13,10 @@ import (
 func TestRowsGiveRightResults(t *testing.T) {
 	testdev.Each(t, func(t *testing.T, dev *weft.Device) {
 		for _, r := range rows {
-			if err := checkWeft(dev, r.pose(r.small)); err != nil {
-				t.Errorf("%s: %v", r.name, err)
+			for p := new(r.pose(r.small)); p != nil; p = p.plain {
+				if err := checkWeft(dev, *p); err != nil {
+					t.Errorf("%s: %v", r.name, err)
+				}
 			}
 		}
 	})

@@ -121,10 +121,13 @@ func compare(r row, others peers, devices []*weft.Device) (results []result, err
 		if peer == "" {
 			continue
 		}
-		if _, ok := peerTimes[peer]; !ok {
-			if peerTimes[peer], err = others.time(peer, r.name, p); err != nil {
-				return results, errors.Join(append(errs, fmt.Errorf("%s, %s: %w", r.name, peer, err))...)
-			}
+		if peer == plainPeer {
+			peerTimes[peer], err = timeWeft(dev, *p.plain)
+		} else if _, ok := peerTimes[peer]; !ok {
+			peerTimes[peer], err = others.time(peer, r.name, p)
+		}
+		if err != nil {
+			return results, errors.Join(append(errs, fmt.Errorf("%s, %s: %w", r.name, peer, err))...)
 		}
 		ours, err := timeWeft(dev, p)
 		if err != nil {

@@ -34,6 +34,8 @@ var rows = []row{
 	{name: "copy-box-y", unit: "us", size: 512, small: 20, pose: boxProblem(1)},
 	{name: "copy-box-z", unit: "us", size: 512, small: 20, pose: boxProblem(2)},
 	{name: "copy-box-interior", unit: "us", size: 512, small: 20, pose: boxProblem(interior)},
+	{name: "wave", unit: "us/step", size: 1 << 26, small: 900, pose: waveProblem(100), peers: plainOnly},
+	{name: "wave-small", unit: "us/step", size: 128 * 128, small: 400, pose: waveProblem(500), peers: plainOnly},
 }
 
 // The peers' programs, which build.sh and run.sh make.
@@ -42,8 +44,12 @@ const (
 	vulkanPeer = "vulkan-peer"
 )
 
+// plainPeer is no program, but the problem's own plain, on the same device.
+const plainPeer = "the plain API"
+
 var (
 	eachItsOwn = map[string]string{"cuda": cudaPeer, "vulkan": vulkanPeer}
+	plainOnly  = map[string]string{"cuda": plainPeer, "vulkan": plainPeer}
 	vulkanOnly = map[string]string{"vulkan": vulkanPeer}
 )
 
@@ -74,6 +80,10 @@ type problem struct {
 	arrays [][]byte
 	// prepare returns Weft's side of the work, on its copies of the arrays.
 	prepare func(dev *weft.Device, arrays []weft.Buffer[byte]) runner
+	// release, if set, lets go of what prepare has opened.
+	release func() error
+	// plain is the same work for plainPeer.
+	plain *problem
 	// check judges the first array after the work has been done once.
 	check func(result []byte) error
 	// figure turns the time that the work takes into the row's unit.

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -22,7 +23,7 @@ func timeWeft(dev *weft.Device, p problem) (seconds float64, err error) {
 }
 
 // withWeft sets p up on dev and, if its result is right, lends its runner to use.
-func withWeft(dev *weft.Device, p problem, use func(runner) error) error {
+func withWeft(dev *weft.Device, p problem, use func(runner) error) (err error) {
 	var buffers []weft.Buffer[byte]
 	for _, array := range p.arrays {
 		buffer, err := weft.Upload(dev, array)
@@ -33,6 +34,9 @@ func withWeft(dev *weft.Device, p problem, use func(runner) error) error {
 		buffers = append(buffers, buffer)
 	}
 	run := p.prepare(dev, buffers)
+	if p.release != nil {
+		defer func() { err = cmp.Or(err, p.release()) }()
+	}
 	if _, err := run(1); err != nil {
 		return err
 	}

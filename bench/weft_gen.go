@@ -352,6 +352,32 @@ func weftRun_stencil(row_ *bind.Row) {
 	}
 }
 
+// waveOp runs wave once for each position in grid.
+func waveOp(grid weft.Range, other weft.Viewer[float32], now weft.Viewer[float32], last int) weft.Op {
+	return weftModule.Launch("wave", weftRun_wave, grid, bind.View(other), bind.View(now), bind.Value(last))
+}
+
+func weftRun_wave(row_ *bind.Row) {
+	arg0 := bind.ViewArg[float32](row_, 0)
+	arg1 := bind.ViewArg[float32](row_, 1)
+	arg2 := bind.ValueArg[int](row_, 2)
+	for {
+		x, end := row_.Span()
+		for ; end-x >= 4; x += 4 {
+			wave(row_.Item(x), arg0, arg1, arg2)
+			wave(row_.Item(x+1), arg0, arg1, arg2)
+			wave(row_.Item(x+2), arg0, arg1, arg2)
+			wave(row_.Item(x+3), arg0, arg1, arg2)
+		}
+		for ; x < end; x++ {
+			wave(row_.Item(x), arg0, arg1, arg2)
+		}
+		if !row_.Next() {
+			return
+		}
+	}
+}
+
 var weftModule = bind.NewModule(1, weftIR, weftSource)
 
 // A kernel refuses to run if its source no longer matches its IR.
@@ -367,6 +393,7 @@ var weftModule = bind.NewModule(1, weftIR, weftSource)
 //go:embed "saxpy.go"
 //go:embed "spmv.go"
 //go:embed "stencil.go"
+//go:embed "wave.go"
 var weftSource embed.FS
 
 const weftIR = `
@@ -410,6 +437,9 @@ decl "" "spmv.go" "spmv" hash=617a36df77e37ed2
 decl "" "spmv.go" "import \"github.com/weft-gpu/weft/gpu\"" hash=07ee87c637130827
 decl "" "stencil.go" "stencil" hash=19cf9b7ff2ffc99c
 decl "" "stencil.go" "import \"github.com/weft-gpu/weft/gpu\"" hash=07ee87c637130827
+decl "" "wave.go" "wave" hash=f085830416fff38b
+decl "" "wave.go" "import \"github.com/weft-gpu/weft/gpu\"" hash=07ee87c637130827
+decl "" "wave.go" "advance" hash=5c7e1cfe9a649b4a
 kernel "blackScholes" uses=1,2,3,4 params=out,spot,strike,years,r,v
 kernel "blur" uses=5,6,7,8,9 params=out,in,weights,width,height
 kernel "link" uses=10,11 params=dst,src,k group=256,1,1 const=k
@@ -423,6 +453,7 @@ kernel "nbodyExact" uses=26,27,28,29,30,32,33,34 params=accelerations,bodies
 kernel "saxpy" uses=35,36 params=y,x,a
 kernel "spmv" uses=37,38 params=y,starts,columns,values,x
 kernel "stencil" uses=39,40 params=out,in,width,height
+kernel "wave" uses=41,42,43 params=other,now,last
 
 func "cumulativeNormal" :float32 @4 { v1:float32
 	v2:float32 = call "weft/gpu:Abs" v1 @21
@@ -1162,5 +1193,51 @@ func "stencil" @39 { v1:{} v2:[]float32 v3:[]float32 v4:int v5:int
 	v55:float32 = add v30 v54
 	v56:*float32 = index v2 v9 @81
 	store v56 v55 @83
+}
+
+func "advance" :float32 @43 { v1:float32 v2:float32 v3:float32
+	v4:float32 = sub v2 v1
+	v5:float32 = const "0.25"
+	v6:float32 = mul v5 v3
+	v7:float32 = convert v6 @19
+	v8:float32 = add v4 v7
+	return v8 @13
+}
+
+func "wave" @41 { v1:{} v2:view:float32 v3:view:float32 v4:int
+	v5:int = call "weft/gpu:Item.X" v1 @30
+	v6:int = call "weft/gpu:Item.Y" v1 @36
+	v7:int = const "1"
+	v8:int = sub v5 v7
+	v9:int = const "0"
+	v10:int = max v8 v9
+	v11:*float32 = call "weft/gpu:View.At2" :float32 v3 v10 v6 @45
+	v12:int = const "1"
+	v13:int = add v5 v12
+	v14:int = min v13 v4
+	v15:*float32 = call "weft/gpu:View.At2" :float32 v3 v14 v6 @62
+	v16:int = const "1"
+	v17:int = sub v6 v16
+	v18:int = const "0"
+	v19:int = max v17 v18
+	v20:*float32 = call "weft/gpu:View.At2" :float32 v3 v5 v19 @79
+	v21:int = const "1"
+	v22:int = add v6 v21
+	v23:int = min v22 v4
+	v24:*float32 = call "weft/gpu:View.At2" :float32 v3 v5 v23 @96
+	v25:float32 = load v11 @56
+	v26:float32 = load v15 @73
+	v27:float32 = add v25 v26
+	v28:float32 = load v20 @90
+	v29:float32 = add v27 v28
+	v30:float32 = load v24 @107
+	v31:float32 = add v29 v30
+	v32:*float32 = call "weft/gpu:View.At2" :float32 v2 v5 v6 @113
+	v33:*float32 = call "weft/gpu:View.At2" :float32 v2 v5 v6 @125
+	v34:*float32 = call "weft/gpu:View.At2" :float32 v3 v5 v6 @135
+	v35:float32 = load v33 @129
+	v36:float32 = load v34 @139
+	v37:float32 = call "advance" v35 v36 v31 @120
+	store v32 v37 @117
 }
 `
