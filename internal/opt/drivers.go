@@ -8,13 +8,18 @@ import (
 	"github.com/weft-gpu/weft/internal/flat"
 )
 
-// hideOperands keeps a Vulkan driver's compiler from seeing what it is known to get wrong.
+// hideOperands keeps a driver's compiler from seeing what it is known to get wrong.
 // To hide a value costs one instruction, or none if it is a constant.
 func hideOperands(f *flat.Func) {
-	misleads := misleadsNVIDIA
-	if f.Target.Lavapipe() {
+	var misleads func(v *flat.Value, operand int) bool
+	switch t := &f.Target; {
+	case t.Lavapipe():
 		misleads = misleadsLavapipe
-	} else if f.Target.Format != abi.SPIRV || !f.Target.NVIDIA {
+	case t.Format == abi.SPIRV && t.NVIDIA:
+		misleads = misleadsNVIDIA
+	case t.Format == abi.PTX && f.Body.Find(func(v *flat.Value) bool { return comparesClamped(v, 0) || comparesClamped(v, 1) }) != nil:
+		misleads = comparesClamped
+	default:
 		return
 	}
 	flat.Rewrite(f, func(r *flat.Rewriter, v *flat.Value) *flat.Value {
@@ -59,14 +64,29 @@ func misleadsNVIDIA(v *flat.Value, operand int) bool {
 		up := unmasked(v.Args[1-operand])
 		return a.Max <= 0xff && unmasked(a).Op == flat.LShr && up.Op == flat.Mul && up.Args[1].Is(256)
 	}
-	return false
+	return comparesClamped(v, operand)
+}
+
+// comparesClamped picks what may be the left of max(min(x, n), 0) == x. From compute capability 9.0,
+// ptxas 13.0 makes one instruction of all three, whose result is not that of the comparison.
+func comparesClamped(v *flat.Value, operand int) bool {
+	if v.Op != flat.Eq || v.Args[0].Type == flat.Bool || v.Args[1].Is(0) {
+		return false
+	}
+	a := unconverted(v.Args[operand])
+	return a.Op == flat.SMax || a.Op == flat.SMin || a.Op == flat.Select || a.Op == flat.Result
+}
+
+func unconverted(v *flat.Value) *flat.Value {
+	for v.Op == flat.ZExt || v.Op == flat.SExt || v.Op == flat.Narrow {
+		v = v.Args[0]
+	}
+	return v
 }
 
 // mayBeLowBit tells whether a compiler that knows more than we do could find v to be x&1.
 func mayBeLowBit(v *flat.Value) bool {
-	for v.Op == flat.ZExt || v.Op == flat.SExt || v.Op == flat.Narrow {
-		v = v.Args[0]
-	}
+	v = unconverted(v)
 	return v.Op != flat.Const && v.Max == 1 || v.Op == flat.And && (v.Args[1].Op != flat.Const || v.Args[1].Imm&1 == 1)
 }
 

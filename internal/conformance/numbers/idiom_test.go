@@ -94,3 +94,43 @@ func TestConvertingThereAndBackRounds(t *testing.T) {
 		rig.Equal(t, rig.Map(t, dev, throughFloatOp, []uint32{1<<24 + 1, 1<<31 + 129}), []uint32{1 << 24, 1<<31 + 256})
 	})
 }
+
+// clampsOf has operands of its own for each way to ask whether a number was clamped.
+func clampsOf(in []int32) (same [8]bool) {
+	x, n := in[0], in[1]
+	same[0] = max(min(x, n), 0) == x
+	x, n = in[2], in[3]
+	same[1] = max(min(x, n), 0) == n
+	x, n = in[4], in[5]
+	same[2] = min(max(x, 0), n) == x
+	x, n = in[6], in[7]
+	same[3] = max(x, n, 0) == x
+	x, n = in[8], in[9]
+	same[4] = max(min(-x, n-1), 0) != -x
+	same[5] = max(min(in[10], 2), 0) == 2
+	same[6] = min(in[11], in[12]) == in[11]
+	x, n = in[13], in[14]
+	clamped := x
+	if clamped > n {
+		clamped = n
+	}
+	if clamped < 0 {
+		clamped = 0
+	}
+	same[7] = clamped == x
+	return same
+}
+
+//weft:kernel
+func clamps(it gpu.Item, out [][8]bool, in []int32) { out[it.X()] = clampsOf(in[it.X():]) }
+
+func TestComparingWithAClampedNumber(t *testing.T) {
+	rig.Each(t, func(t *testing.T, dev *weft.Device) {
+		const items = 1000
+		rng := seeded()
+		inputs := rig.Tabulate(items+15, func(int) int32 { return rng.Int32N(7) - 3 })
+		out := rig.Alloc[[8]bool](t, dev, items)
+		rig.Run(t, dev, clampsOp(weft.Grid(items), out, rig.Upload(t, dev, inputs)))
+		rig.Holds(t, out, rig.Tabulate(items, func(i int) [8]bool { return clampsOf(inputs[i:]) })...)
+	})
+}

@@ -415,6 +415,31 @@ func weftTestRun_throughFloat(row_ *bind.Row) {
 	}
 }
 
+// clampsOp runs clamps once for each position in grid.
+func clampsOp(grid weft.Range, out weft.Buffer[[8]bool], in weft.Buffer[int32]) weft.Op {
+	return weftTestModule.Launch("clamps", weftTestRun_clamps, grid, bind.Slice(out), bind.Slice(in))
+}
+
+func weftTestRun_clamps(row_ *bind.Row) {
+	arg0 := bind.SliceArg[[8]bool](row_, 0)
+	arg1 := bind.SliceArg[int32](row_, 1)
+	for {
+		x, end := row_.Span()
+		for ; end-x >= 4; x += 4 {
+			clamps(row_.Item(x), arg0, arg1)
+			clamps(row_.Item(x+1), arg0, arg1)
+			clamps(row_.Item(x+2), arg0, arg1)
+			clamps(row_.Item(x+3), arg0, arg1)
+		}
+		for ; x < end; x++ {
+			clamps(row_.Item(x), arg0, arg1)
+		}
+		if !row_.Next() {
+			return
+		}
+	}
+}
+
 // integersOp runs integers once for each position in grid.
 func integersOp[T gpu.Integer](grid weft.Range, out weft.Buffer[uint64], in weft.Buffer[[2]T]) weft.Op {
 	return weftTestModule.Launch("integers", weftTestRun_integers[T], grid, bind.Slice(out), bind.Slice(in), bind.Type[T]())
@@ -688,6 +713,8 @@ decl "" "idiom_test.go" "byConstant" hash=1fa2cf95fac551af
 decl "" "idiom_test.go" "swaps" hash=55c54929060262c9
 decl "" "idiom_test.go" "swapsOf" hash=a8ca4e5c021ec056
 decl "" "idiom_test.go" "throughFloat" hash=766675c52d06ab8d
+decl "" "idiom_test.go" "clamps" hash=1fc9964b5b7a27b3
+decl "" "idiom_test.go" "clampsOf" hash=699291c3b69fd061
 decl "" "integer_test.go" "integers" hash=12dfa2a45af09d7f
 decl "" "integer_test.go" "notoriousIntegers" hash=e26e3b4b1f949493
 decl "" "math32_test.go" "math32" hash=a230eb81a0b3834d
@@ -734,14 +761,15 @@ kernel "dotHalves" uses=44,49 params=out,x,y
 kernel "constantIdioms" uses=4,23,50,51,52,53,54 params=out,in,c const=c
 kernel "swaps" uses=51,55,56 params=out,in
 kernel "throughFloat" uses=51,57 params=out,in
-kernel "integers" uses=3,4,5,11,22,23,35,36,37,38,39,58 params=out,in
-kernel "notoriousIntegers" uses=36,59 params=out,in
-kernel "math32" uses=3,4,5,11,60,61,62 params=out,in
-kernel "fastMath" uses=3,4,5,11,61,62,63,64 params=out,in math=fast
-kernel "activations" uses=61,65,66 params=out,in
-kernel "exactMath64" uses=3,4,5,11,23,67,68,69,70 params=out,in
-kernel "exponentials64" uses=3,4,5,11,68,70,71,72 params=out,in
-kernel "trigonometry64" uses=3,4,5,11,68,70,73,74 params=out,in
+kernel "clamps" uses=51,58,59 params=out,in
+kernel "integers" uses=3,4,5,11,22,23,35,36,37,38,39,60 params=out,in
+kernel "notoriousIntegers" uses=36,61 params=out,in
+kernel "math32" uses=3,4,5,11,62,63,64 params=out,in
+kernel "fastMath" uses=3,4,5,11,63,64,65,66 params=out,in math=fast
+kernel "activations" uses=63,67,68 params=out,in
+kernel "exactMath64" uses=3,4,5,11,23,69,70,71,72 params=out,in
+kernel "exponentials64" uses=3,4,5,11,70,72,73,74 params=out,in
+kernel "trigonometry64" uses=3,4,5,11,70,72,75,76 params=out,in
 
 func "rowOf" :{[]$0} #1 @3 { v1:{} v2:[]$0
 	v3:int = call "weft/gpu:Item.X" v1 @34
@@ -3234,7 +3262,175 @@ func "throughFloat" @57 { v1:{} v2:[]uint32 v3:[]uint32
 	store v10 v9 @24
 }
 
-func "integers" #1 @58 { v1:{} v2:[]uint64 v3:[][2]$0
+func "clampsOf" :[8]bool @59 { v1:[]int32
+	v2:[8]bool = zero
+	v3:*[8]bool = var v2 @10
+	v4:int = const "0"
+	v5:*int32 = index v1 v4 @22
+	v6:int32 = load v5 @24
+	v7:int = const "1"
+	v8:*int32 = index v1 v7 @27
+	v9:int32 = load v8 @29
+	v10:*int32 = var v6 @17
+	v11:*int32 = var v9 @19
+	v12:int32 = load v10 @40
+	v13:int32 = load v11 @42
+	v14:int32 = min v12 v13
+	v15:int32 = const "0"
+	v16:int32 = max v14 v15
+	v17:int = const "0"
+	v18:int32 = load v10 @48
+	v19:bool = eq v16 v18 @47
+	v20:*bool = index v3 v17 @32
+	store v20 v19 @34
+	v21:int = const "2"
+	v22:*int32 = index v1 v21 @55
+	v23:int32 = load v22 @57
+	v24:int = const "3"
+	v25:*int32 = index v1 v24 @60
+	v26:int32 = load v25 @62
+	store v10 v23 @50
+	store v11 v26 @52
+	v27:int32 = load v10 @73
+	v28:int32 = load v11 @75
+	v29:int32 = min v27 v28
+	v30:int32 = const "0"
+	v31:int32 = max v29 v30
+	v32:int = const "1"
+	v33:int32 = load v11 @81
+	v34:bool = eq v31 v33 @80
+	v35:*bool = index v3 v32 @65
+	store v35 v34 @67
+	v36:int = const "4"
+	v37:*int32 = index v1 v36 @88
+	v38:int32 = load v37 @90
+	v39:int = const "5"
+	v40:*int32 = index v1 v39 @93
+	v41:int32 = load v40 @95
+	store v10 v38 @83
+	store v11 v41 @85
+	v42:int32 = load v10 @106
+	v43:int32 = const "0"
+	v44:int32 = max v42 v43
+	v45:int32 = load v11 @111
+	v46:int32 = min v44 v45
+	v47:int = const "2"
+	v48:int32 = load v10 @114
+	v49:bool = eq v46 v48 @113
+	v50:*bool = index v3 v47 @98
+	store v50 v49 @100
+	v51:int = const "6"
+	v52:*int32 = index v1 v51 @121
+	v53:int32 = load v52 @123
+	v54:int = const "7"
+	v55:*int32 = index v1 v54 @126
+	v56:int32 = load v55 @128
+	store v10 v53 @116
+	store v11 v56 @118
+	v57:int32 = load v10 @137
+	v58:int32 = load v11 @139
+	v59:int32 = const "0"
+	v60:int32 = max v57 v58
+	v61:int32 = max v60 v59
+	v62:int = const "3"
+	v63:int32 = load v10 @144
+	v64:bool = eq v61 v63 @143
+	v65:*bool = index v3 v62 @131
+	store v65 v64 @133
+	v66:int = const "8"
+	v67:*int32 = index v1 v66 @151
+	v68:int32 = load v67 @153
+	v69:int = const "9"
+	v70:*int32 = index v1 v69 @156
+	v71:int32 = load v70 @158
+	store v10 v68 @146
+	store v11 v71 @148
+	v72:int32 = load v10 @170
+	v73:int32 = neg v72
+	v74:int32 = load v11 @172
+	v75:int32 = const "1"
+	v76:int32 = sub v74 v75
+	v77:int32 = min v73 v76
+	v78:int32 = const "0"
+	v79:int32 = max v77 v78
+	v80:int = const "4"
+	v81:int32 = load v10 @181
+	v82:int32 = neg v81
+	v83:bool = eq v79 v82 @179
+	v84:bool = not v83
+	v85:*bool = index v3 v80 @161
+	store v85 v84 @163
+	v86:int = const "10"
+	v87:*int32 = index v1 v86 @193
+	v88:int32 = load v87 @195
+	v89:int32 = const "2"
+	v90:int32 = min v88 v89
+	v91:int32 = const "0"
+	v92:int32 = max v90 v91
+	v93:int = const "5"
+	v94:int32 = const "2"
+	v95:bool = eq v92 v94 @202
+	v96:*bool = index v3 v93 @184
+	store v96 v95 @186
+	v97:int = const "11"
+	v98:*int32 = index v1 v97 @213
+	v99:int32 = load v98 @215
+	v100:int = const "12"
+	v101:*int32 = index v1 v100 @218
+	v102:int32 = load v101 @220
+	v103:int32 = min v99 v102
+	v104:int = const "6"
+	v105:int = const "11"
+	v106:*int32 = index v1 v105 @224
+	v107:int32 = load v106 @226
+	v108:bool = eq v103 v107 @222
+	v109:*bool = index v3 v104 @206
+	store v109 v108 @208
+	v110:int = const "13"
+	v111:*int32 = index v1 v110 @233
+	v112:int32 = load v111 @235
+	v113:int = const "14"
+	v114:*int32 = index v1 v113 @238
+	v115:int32 = load v114 @240
+	store v10 v112 @228
+	store v11 v115 @230
+	v116:int32 = load v10 @244
+	v117:*int32 = var v116 @242
+	v118:int32 = load v117 @247
+	v119:int32 = load v11 @249
+	v120:bool = lt v119 v118
+	if v120 @247 {
+		v121:int32 = load v11 @253
+		store v117 v121 @251
+	}
+	v122:int32 = load v117 @257
+	v123:int32 = const "0"
+	v124:bool = lt v122 v123
+	if v124 @257 {
+		v125:int32 = const "0"
+		store v117 v125 @261
+	}
+	v126:int = const "7"
+	v127:int32 = load v117 @271
+	v128:int32 = load v10 @273
+	v129:bool = eq v127 v128 @272
+	v130:*bool = index v3 v126 @267
+	store v130 v129 @269
+	v131:[8]bool = load v3 @276
+	store v3 v131 @275
+	return v131 @275
+}
+
+func "clamps" @58 { v1:{} v2:[][8]bool v3:[]int32
+	v4:int = call "weft/gpu:Item.X" v1 @28
+	v5:int = call "weft/gpu:Item.X" v1 @39
+	v6:[]int32 = slice v3 v5 @35
+	v7:[8]bool = call "clampsOf" v6 @33
+	v8:*[8]bool = index v2 v4 @24
+	store v8 v7 @30
+}
+
+func "integers" #1 @60 { v1:{} v2:[]uint64 v3:[][2]$0
 	v4:{[]uint64} = call "rowOf" :uint64 v1 v2 @32
 	v5:*{[]uint64} = var v4 @29
 	v6:int = call "weft/gpu:Item.X" v1 @45
@@ -3247,7 +3443,7 @@ func "integers" #1 @58 { v1:{} v2:[]uint64 v3:[][2]$0
 	call "integerFamily" :$0 v8 v11 @39
 }
 
-func "notoriousIntegers" @59 { v1:{} v2:[]int64 v3:[]int32
+func "notoriousIntegers" @61 { v1:{} v2:[]int64 v3:[]int32
 	v4:int = const "0"
 	v5:*int32 = index v3 v4 @37
 	v6:int32 = load v5 @39
@@ -3307,7 +3503,7 @@ func "notoriousIntegers" @59 { v1:{} v2:[]int64 v3:[]int32
 	v60:int = copy v2 v59 @77
 }
 
-func "gpuMath" @62 { v1:[2]float32 v2:func
+func "gpuMath" @64 { v1:[2]float32 v2:func
 	v3:int = const "0"
 	v4:float32 = index v1 v3 @24
 	v5:int = const "1"
@@ -3394,7 +3590,7 @@ func "gpuMath" @62 { v1:[2]float32 v2:func
 	apply v2 v60 v59 @351
 }
 
-func "math32" @60 { v1:{} v2:[]float32 v3:[][2]float32
+func "math32" @62 { v1:{} v2:[]float32 v3:[][2]float32
 	v4:{[]float32} = call "rowOf" :float32 v1 v2 @26
 	v5:*{[]float32} = var v4 @23
 	v6:int = call "weft/gpu:Item.X" v1 @39
@@ -3407,7 +3603,7 @@ func "math32" @60 { v1:{} v2:[]float32 v3:[][2]float32
 	call "gpuMath" v8 v11 @33
 }
 
-func "fastFamily" @64 { v1:[2]float32 v2:func
+func "fastFamily" @66 { v1:[2]float32 v2:func
 	call "gpuMath" v1 v2 @20
 	v3:string = const "x / y"
 	v4:int = const "0"
@@ -3435,7 +3631,7 @@ func "fastFamily" @64 { v1:[2]float32 v2:func
 	apply v2 v23 v22 @62
 }
 
-func "fastMath" @63 { v1:{} v2:[]float32 v3:[][2]float32
+func "fastMath" @65 { v1:{} v2:[]float32 v3:[][2]float32
 	v4:{[]float32} = call "rowOf" :float32 v1 v2 @26
 	v5:*{[]float32} = var v4 @23
 	v6:int = call "weft/gpu:Item.X" v1 @39
@@ -3849,7 +4045,7 @@ func "math:Tanh" :float64 { v1:float64
 	return v2
 }
 
-func "activations" @65 { v1:{} v2:[][3]float32 v3:[]float32
+func "activations" @67 { v1:{} v2:[][3]float32 v3:[]float32
 	v4:int = call "weft/gpu:Item.X" v1 @30
 	v5:*float32 = index v3 v4 @26
 	v6:float32 = load v5 @32
@@ -4599,7 +4795,7 @@ func "math:Nextafter" :float64 { v1:float64 v2:float64
 	return v28
 }
 
-func "exactMath" @69 { v1:[3]float64 v2:func
+func "exactMath" @71 { v1:[3]float64 v2:func
 	v3:int = const "0"
 	v4:float64 = index v1 v3 @24
 	v5:int = const "1"
@@ -4682,7 +4878,7 @@ func "exactMath" @69 { v1:[3]float64 v2:func
 	apply v2 v61 v60 @337
 }
 
-func "exactMath64" @67 { v1:{} v2:[]float64 v3:[][3]float64
+func "exactMath64" @69 { v1:{} v2:[]float64 v3:[][3]float64
 	v4:{[]float64} = call "rowOf" :float64 v1 v2 @26
 	v5:*{[]float64} = var v4 @23
 	v6:int = call "weft/gpu:Item.X" v1 @39
@@ -7501,7 +7697,7 @@ func "math:Gamma" :float64 { v1:float64
 	return v256
 }
 
-func "exponentials" @72 { v1:[3]float64 v2:func
+func "exponentials" @74 { v1:[3]float64 v2:func
 	v3:int = const "0"
 	v4:float64 = index v1 v3 @24
 	v5:int = const "1"
@@ -7556,7 +7752,7 @@ func "exponentials" @72 { v1:[3]float64 v2:func
 	apply v2 v38 v37 @218
 }
 
-func "exponentials64" @71 { v1:{} v2:[]float64 v3:[][3]float64
+func "exponentials64" @73 { v1:{} v2:[]float64 v3:[][3]float64
 	v4:{[]float64} = call "rowOf" :float64 v1 v2 @26
 	v5:*{[]float64} = var v4 @23
 	v6:int = call "weft/gpu:Item.X" v1 @39
@@ -8254,7 +8450,7 @@ func "math:Atan2" :float64 { v1:float64 v2:float64
 	return v3
 }
 
-func "trigonometry" @74 { v1:[3]float64 v2:func
+func "trigonometry" @76 { v1:[3]float64 v2:func
 	v3:int = const "0"
 	v4:float64 = index v1 v3 @24
 	v5:int = const "1"
@@ -8288,7 +8484,7 @@ func "trigonometry" @74 { v1:[3]float64 v2:func
 	apply v2 v25 v24 @123
 }
 
-func "trigonometry64" @73 { v1:{} v2:[]float64 v3:[][3]float64
+func "trigonometry64" @75 { v1:{} v2:[]float64 v3:[][3]float64
 	v4:{[]float64} = call "rowOf" :float64 v1 v2 @26
 	v5:*{[]float64} = var v4 @23
 	v6:int = call "weft/gpu:Item.X" v1 @39
