@@ -2,6 +2,7 @@ package vulkan
 
 import (
 	"errors"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -74,7 +75,10 @@ func TestRunningOutOfMemoryLeavesTheDeviceUsable(t *testing.T) {
 			[]string{"vkCreateQueryPool"},
 		},
 		{
-			func(r *rig) error { _, err := r.device.Record(r.trifle()); return err },
+			func(r *rig) error {
+				_, err := r.device.Record(inOrder(slices.Repeat(r.trifle(), shortCommands+1)...))
+				return err
+			},
 			[]string{"vkCreateCommandPool", "vkAllocateCommandBuffers", "vkBeginCommandBuffer"},
 		},
 		{func(r *rig) error { _, err := r.device.NewQueue(); return err }, []string{"vkCreateCommandPool"}},

@@ -197,11 +197,11 @@ func TestValidationSeesAMissingBarrier(t *testing.T) {
 			r.Skip(validationLayer + " is not installed")
 		}
 		c := fill(r.alloc(driver.DeviceLocal, driver.Alignment), 0)
-		recorded, err := r.device.Record([]driver.Command{c, c})
+		recorded, err := r.device.Record(slices.Repeat([]driver.Command{c}, shortCommands+1))
 		r.must(err)
 		r.device.Discard(recorded)
 		if messages := takeValidation(); !strings.Contains(messages, "WRITE_AFTER_WRITE") {
-			r.Errorf("two fills with no barrier gave %q", messages)
+			r.Errorf("fills with no barrier gave %q", messages)
 		}
 	})
 }

@@ -3,6 +3,7 @@ package vulkan
 import (
 	"errors"
 	"runtime"
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -15,6 +16,9 @@ const (
 	sectionCommands = 100
 	// maxSections bounds the cores that one Record uses.
 	maxSections = 8
+	// shortCommands is how many are quicker to encode again at each replay. On NVIDIA's cards,
+	// the two command buffers that a replay adds cost the device as much as three kernels.
+	shortCommands = 8
 )
 
 // recording is command buffers that are submitted one after another, so that
@@ -22,6 +26,10 @@ const (
 type recording struct {
 	sections []*section
 	stages   stages
+
+	// A short one has these in place of sections.
+	commands []driver.Command
+	forHost  stages
 }
 
 // section has a pool of its own, because a pool allows one caller at a time.
@@ -34,6 +42,16 @@ type section struct {
 
 func (d *device) Record(commands []driver.Command) (driver.Recording, error) {
 	r := new(recording)
+	for i := range commands {
+		r.stages, r.forHost = r.stages|stagesOf(&commands[i]), r.forHost|hostVisibleStages(&commands[i])
+	}
+	if len(commands) <= shortCommands {
+		for _, c := range commands {
+			c.Bytes, c.After = slices.Clone(c.Bytes), nil
+			r.commands = append(r.commands, c)
+		}
+		return r, nil
+	}
 	count := max(1, min(len(commands)/sectionCommands, runtime.GOMAXPROCS(0), maxSections))
 	for range count {
 		s, err := d.recordings.take(d)
@@ -45,21 +63,18 @@ func (d *device) Record(commands []driver.Command) (driver.Recording, error) {
 	}
 
 	var state hazards
-	var forHost stages
 	share := func(i int) []driver.Command { return commands[i*len(commands)/count : (i+1)*len(commands)/count] }
 	for i, s := range r.sections {
 		s.encoder.hazards = state
 		for j, own := 0, share(i); j < len(own); j++ {
-			c := &own[j]
-			state.before(stagesOf(c), c.Barrier)
-			r.stages, forHost = r.stages|stagesOf(c), forHost|hostVisibleStages(c)
+			state.before(stagesOf(&own[j]), own[j].Barrier)
 		}
 	}
 	sideBySide(count, func(i int) {
 		if s := r.sections[i]; i < count-1 {
 			s.err = s.record(share(i), 0)
 		} else {
-			s.err = s.record(share(i), forHost)
+			s.err = s.record(share(i), r.forHost)
 		}
 	})
 
@@ -97,14 +112,19 @@ func (s *section) record(commands []driver.Command, forHost stages) error {
 	if err := e.begin(s.buffer, vk.CommandBufferUsageSimultaneousUseBit); err != nil {
 		return err
 	}
+	e.encodeAll(&e.hazards, commands, forHost)
+	return e.end()
+}
+
+// encodeAll records a recording's commands, given what is pending among its earlier ones.
+func (e *encoder) encodeAll(pending *hazards, commands []driver.Command, forHost stages) {
 	for i := range commands {
 		c := &commands[i]
 		next := stagesOf(c)
-		e.order(e.hazards.before(next, c.Barrier), next)
+		e.order(pending.before(next, c.Barrier), next)
 		e.encode(c)
 	}
 	e.order(forHost, host)
-	return e.end()
 }
 
 func (r *recording) appendBuffers(buffers []vk.CommandBuffer) []vk.CommandBuffer {

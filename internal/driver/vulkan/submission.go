@@ -76,18 +76,24 @@ func (s *submission) record(commands []driver.Command) error {
 func (s *submission) add(c *driver.Command) error {
 	e, next := &s.queue.encoder, stagesOf(c)
 	wait := e.hazards.before(next, c.Barrier)
-	if wait != 0 || c.Action != driver.Replay {
+	r, _ := c.Recording.(*recording)
+	recorded := c.Action == driver.Replay && r.sections != nil
+	if wait != 0 || !recorded {
 		if err := s.open(); err != nil {
 			return err
 		}
 		e.order(wait, next)
 	}
-	if c.Action != driver.Replay {
+	switch {
+	case recorded:
+		s.buffers = r.appendBuffers(s.buffers)
+		return e.end()
+	case c.Action == driver.Replay:
+		e.encodeAll(new(hazards), r.commands, r.forHost)
+	default:
 		e.encode(c)
-		return nil
 	}
-	s.buffers = c.Recording.(*recording).appendBuffers(s.buffers)
-	return e.end()
+	return nil
 }
 
 // open makes sure that the encoder has a buffer.
