@@ -68,6 +68,10 @@ func Shared[T any](it Item) *T { return native.Shared[T](native.Item(it)) }
 // constants, const parameters and the sizes of groups and subgroups can make it up.
 func SharedSlice[T any](it Item, n int) []T { return native.SharedSlice[T](native.Item(it), n) }
 
+// SharedUninit is [SharedSlice] without the zeroing, for elements that are written before they
+// are read. They may hold what another kernel left. T holds only numbers.
+func SharedUninit[T any](it Item, n int) []T { return native.SharedUninit[T](native.Item(it), n) }
+
 // Uniform gives every item the v of the group's first item, so that the result
 // may decide which barriers are reached. It is a barrier itself.
 func Uniform[T Scalar](it Item, v T) T { return native.Broadcast(native.Item(it), v) }

@@ -65,6 +65,9 @@ func Erf(x float32) float32 {
 	t := atMost(Abs(x), 4) - 1
 	p := -0.04104715 + t*(0.009046319+t*-0.0011569681)
 	logErfc := -1.8496056 + t*(-2.63896+t*(-0.8432181+t*p))
+	if native.HasExp2() {
+		return Copysign(1-native.RoughExp2(logErfc*math.Log2E), x)
+	}
 	return Copysign(1-expModerate(logErfc), x)
 }
 

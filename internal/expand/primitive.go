@@ -102,6 +102,11 @@ func (e *expander) together(op flat.Op, t flat.Type, args ...*flat.Value) *flat.
 func defineMemory() {
 	specials[native+"Shared"] = func(e *expander, c call) []value { return []value{pointerTo(c.types[0], e.shared(c.types[0]))} }
 	specials[native+"SharedSlice"] = (*expander).sharedSlice
+	specials[native+"SharedUninit"] = func(e *expander, c call) []value {
+		slice := e.sharedSlice(c)
+		slice[0].ptr.Tag.Root.Overwritten = true
+		return slice
+	}
 	specials[native+"Bitcast"] = (*expander).bitcast
 	specials[native+"Element"] = func(e *expander, c call) []value { return []value{e.index(c.args[0], c.args[1], false)} }
 	primitives[native+"Address"] = func(e *expander, c call) *flat.Value { return e.address(c.args[0].ptr) }

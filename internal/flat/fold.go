@@ -45,6 +45,14 @@ func constantOperand(op Op, x *Value) *Value {
 	return nil
 }
 
+// addend is the constant that x adds to another value, or 0.
+func addend(x *Value) uint64 {
+	if c := constantOperand(Add, x); c != nil {
+		return c.Imm
+	}
+	return 0
+}
+
 func (b *Builder) foldWithConstant(op Op, x, c *Value) *Value {
 	switch op {
 	case Add, Or, Xor, Shl, LShr, AShr:
@@ -72,6 +80,10 @@ func (b *Builder) foldWithConstant(op Op, x, c *Value) *Value {
 		return b.Op(And, x, b.Const(x.Type, c.Imm-1))
 	case op == And && (1<<bits.Len64(x.Max)-1)&^c.Imm == 0, op == UMin && x.Max <= c.Imm:
 		return x
+	case op == And && addend(x) != 0 && addend(x)&(1<<bits.Len64(c.Imm)-1) == 0: // as in (i + k*256) % 64
+		return b.Op(And, x.Args[0], c)
+	case op == LShr && addend(x) != 0 && addend(x)&(1<<c.Imm-1) == 0 && x.Args[0].Max <= x.Type.mask()-addend(x):
+		return b.Op(Add, b.Op(LShr, x.Args[0], c), b.Const(x.Type, addend(x)>>c.Imm))
 	case op == And && c.Is(0), op == Or && c.Is(-1):
 		return c
 	case op == Xor && x.Type == Bool:

@@ -135,6 +135,9 @@ func SharedSlice[T any](it Item, n int) []T {
 	return unsafe.Slice((*T)(reflect.ValueOf(array).UnsafePointer()), n)
 }
 
+// SharedUninit is SharedSlice, which a GPU does not zero.
+func SharedUninit[T any](it Item, n int) []T { return SharedSlice[T](it, n) }
+
 // Bitcast copies as many of v's bytes as fit.
 func Bitcast[To, From any](v From) (result To) {
 	copy(bytesOf(&result), bytesOf(&v))

@@ -18,7 +18,7 @@ func findOverwritten(f *flat.Func) {
 	w := &coverage{items: f.GroupItems(), subgroup: f.SubgroupSize, values: map[*flat.Value][]int64{}, readEarly: rootSet{}, seen: rootSet{}}
 	w.block(f.Body.Blocks[0], nil, rootSet{})
 	for root := range w.seen {
-		root.Overwritten = !w.readEarly[root]
+		root.Overwritten = root.Overwritten || !w.readEarly[root]
 	}
 }
 

@@ -44,6 +44,21 @@ func TestTreeReduction(t *testing.T) {
 	})
 }
 
+//weft:kernel group=64
+func mirrored(it gpu.Item, out, in []int32) {
+	padded, zeros := gpu.SharedUninit[int32](it, 2*64), gpu.SharedSlice[int32](it, 64)
+	padded[2*it.LocalX()] = in[it.X()]
+	it.Barrier()
+	out[it.X()] = padded[2*(63-it.LocalX())] + zeros[it.LocalX()]
+}
+
+func TestSharedWithoutZeroing(t *testing.T) {
+	in := rig.Tabulate(3*64, scattered)
+	rig.Each(t, func(t *testing.T, dev *weft.Device) {
+		rig.Equal(t, rig.Map(t, dev, mirroredOp, in), rig.Tabulate(len(in), func(i int) int32 { return in[i^63] }))
+	})
+}
+
 //weft:kernel group=48
 func groupScans(it gpu.Item, out, in []int32) {
 	cur, next := gpu.Shared[[48]int32](it), gpu.Shared[[48]int32](it)

@@ -112,6 +112,31 @@ func weftTestRun_groupSums(row *bind.Row) {
 	}
 }
 
+// mirroredOp runs mirrored once for each position in grid.
+func mirroredOp(grid weft.Range, out weft.Buffer[int32], in weft.Buffer[int32]) weft.Op {
+	return weftTestModule.Launch("mirrored", weftTestRun_mirrored, grid, bind.Slice(out), bind.Slice(in))
+}
+
+func weftTestRun_mirrored(row *bind.Row) {
+	arg0 := bind.SliceArg[int32](row, 0)
+	arg1 := bind.SliceArg[int32](row, 1)
+	for {
+		x, end := row.Span()
+		for ; end-x >= 4; x += 4 {
+			mirrored(row.Item(x), arg0, arg1)
+			mirrored(row.Item(x+1), arg0, arg1)
+			mirrored(row.Item(x+2), arg0, arg1)
+			mirrored(row.Item(x+3), arg0, arg1)
+		}
+		for ; x < end; x++ {
+			mirrored(row.Item(x), arg0, arg1)
+		}
+		if !row.Next() {
+			return
+		}
+	}
+}
+
 // groupScansOp runs groupScans once for each position in grid.
 func groupScansOp(grid weft.Range, out weft.Buffer[int32], in weft.Buffer[int32]) weft.Op {
 	return weftTestModule.Launch("groupScans", weftTestRun_groupScans, grid, bind.Slice(out), bind.Slice(in))
@@ -764,6 +789,7 @@ decl "" "atomic_test.go" "import \"sync/atomic\"" hash=e9ef1e6346a4d1cf
 decl "" "barrier_test.go" "groupSums" hash=cb57f43a1c32dfaf
 decl "" "barrier_test.go" "import \"github.com/weft-gpu/weft/gpu\"" hash=07ee87c637130827
 decl "" "barrier_test.go" "treeSum" hash=52076ff65119ecee
+decl "" "barrier_test.go" "mirrored" hash=ac46b605eda4de40
 decl "" "barrier_test.go" "groupScans" hash=2bd808b7644619a1
 decl "" "barrier_test.go" "tiledProduct" hash=4085d4247e9e19f0
 decl "" "barrier_test.go" "dirtyShared" hash=9c8155158fdf4073
@@ -816,31 +842,32 @@ kernel "weakAtomics" uses=1,2,3,4 params=out,tickets,in group=64,1,1
 kernel "floatAtomics" uses=2,5,6 params=out,in
 kernel "histogram" uses=2,7,8 params=bins,in group=64,1,1
 kernel "groupSums" uses=9,10,11 params=out,in group=1024,1,1
-kernel "groupScans" uses=10,12 params=out,in group=48,1,1
-kernel "tiledProduct" uses=10,13 params=c,a,b,n group=8,8,1
-kernel "dirtyShared" uses=10,14,15 params=dirty group=4,3,2
-kernel "rotateByTable" uses=10,16,17 params=rings,turns group=96,1,1
-kernel "rotateUntilFirstIsEven" uses=10,17,18 params=rings group=96,1,1
-kernel "broadcast" uses=10,19,20 params=out,in group=24,1,1
-kernel "countLeaders" uses=21,22 params=counts,in group=48,1,1
-kernel "swapNeighbours" uses=23,24 params=out,in group=32,1,1
-kernel "castEach" uses=24,25,26,27,28 params=out,in
-kernel "reverseTiles" uses=24,29 params=x,each const=each
-kernel "printEveryKind" uses=30,31,32 params=in,x
-kernel "count" uses=31,33 params=upTo,failAt
-kernel "exchange1" uses=34,35,36,37 params=out,in group=1,1,1
-kernel "exchange24" uses=35,36,37,38 params=out,in group=24,1,1
-kernel "exchange48" uses=35,36,37,39 params=out,in group=48,1,1
-kernel "exchange256" uses=35,36,37,40 params=out,in group=256,1,1
-kernel "exchange6x6" uses=35,36,37,41 params=out,in group=6,6,1
-kernel "reduceFloats" uses=35,42,43 params=out,in group=64,1,1
-kernel "twoLevelSums" uses=35,44 params=out,in group=256,1,1
-kernel "syncInBuffer" uses=45,46,47,48,49,50,51,52,53,54 params=out,in,w
-kernel "syncInShared" uses=46,47,48,49,50,51,52,53,54,55 params=out,in group=6,1,1
-kernel "syncInLocal" uses=46,47,48,49,50,51,52,53,54,56 params=out,in
-kernel "contendInOrder" uses=46,50,57 params=counters,bitmap
-kernel "sumUpTree" uses=46,50,58 params=sums,arrivals
-kernel "lastGroupSums" uses=46,50,59 params=total,values,finished group=64,1,1
+kernel "mirrored" uses=10,12 params=out,in group=64,1,1
+kernel "groupScans" uses=10,13 params=out,in group=48,1,1
+kernel "tiledProduct" uses=10,14 params=c,a,b,n group=8,8,1
+kernel "dirtyShared" uses=10,15,16 params=dirty group=4,3,2
+kernel "rotateByTable" uses=10,17,18 params=rings,turns group=96,1,1
+kernel "rotateUntilFirstIsEven" uses=10,18,19 params=rings group=96,1,1
+kernel "broadcast" uses=10,20,21 params=out,in group=24,1,1
+kernel "countLeaders" uses=22,23 params=counts,in group=48,1,1
+kernel "swapNeighbours" uses=24,25 params=out,in group=32,1,1
+kernel "castEach" uses=25,26,27,28,29 params=out,in
+kernel "reverseTiles" uses=25,30 params=x,each const=each
+kernel "printEveryKind" uses=31,32,33 params=in,x
+kernel "count" uses=32,34 params=upTo,failAt
+kernel "exchange1" uses=35,36,37,38 params=out,in group=1,1,1
+kernel "exchange24" uses=36,37,38,39 params=out,in group=24,1,1
+kernel "exchange48" uses=36,37,38,40 params=out,in group=48,1,1
+kernel "exchange256" uses=36,37,38,41 params=out,in group=256,1,1
+kernel "exchange6x6" uses=36,37,38,42 params=out,in group=6,6,1
+kernel "reduceFloats" uses=36,43,44 params=out,in group=64,1,1
+kernel "twoLevelSums" uses=36,45 params=out,in group=256,1,1
+kernel "syncInBuffer" uses=46,47,48,49,50,51,52,53,54,55 params=out,in,w
+kernel "syncInShared" uses=47,48,49,50,51,52,53,54,55,56 params=out,in group=6,1,1
+kernel "syncInLocal" uses=47,48,49,50,51,52,53,54,55,57 params=out,in
+kernel "contendInOrder" uses=47,51,58 params=counters,bitmap
+kernel "sumUpTree" uses=47,51,59 params=sums,arrivals
+kernel "lastGroupSums" uses=47,51,60 params=total,values,finished group=64,1,1
 
 func "contend" :$0 #1 @4 { v1:*{$0,$0,$0,$0,$0,$0} v2:$0
 	v3:*$0 = field v1 @29
@@ -1057,7 +1084,37 @@ func "groupSums" @9 { v1:{} v2:[]int32 v3:[]int32
 	store v14 v13 @57
 }
 
-func "groupScans" @12 { v1:{} v2:[]int32 v3:[]int32
+func "mirrored" @12 { v1:{} v2:[]int32 v3:[]int32
+	v4:int = const "128"
+	v5:[]int32 = call "weft/gpu:SharedUninit" :int32 v1 v4 @27
+	v6:int = const "64"
+	v7:[]int32 = call "weft/gpu:SharedSlice" :int32 v1 v6 @41
+	v8:int = call "weft/gpu:Item.LocalX" v1 @54
+	v9:int = call "weft/gpu:Item.X" v1 @63
+	v10:int = const "2"
+	v11:int = mul v10 v8
+	v12:*int32 = index v3 v9 @59
+	v13:int32 = load v12 @65
+	v14:*int32 = index v5 v11 @48
+	store v14 v13 @56
+	call "weft/gpu:Item.Barrier" v1 @70
+	v15:int = call "weft/gpu:Item.X" v1 @78
+	v16:int = call "weft/gpu:Item.LocalX" v1 @92
+	v17:int = call "weft/gpu:Item.LocalX" v1 @102
+	v18:int = const "2"
+	v19:int = const "63"
+	v20:int = sub v19 v16
+	v21:int = mul v18 v20
+	v22:*int32 = index v5 v21 @83
+	v23:int32 = load v22 @95
+	v24:*int32 = index v7 v17 @98
+	v25:int32 = load v24 @104
+	v26:int32 = add v23 v25
+	v27:*int32 = index v2 v15 @74
+	store v27 v26 @80
+}
+
+func "groupScans" @13 { v1:{} v2:[]int32 v3:[]int32
 	v4:*[48]int32 = call "weft/gpu:Shared" :[48]int32 v1 @30
 	v5:*[48]int32 = call "weft/gpu:Shared" :[48]int32 v1 @43
 	v6:**[48]int32 = var v4 @17
@@ -1119,7 +1176,7 @@ func "groupScans" @12 { v1:{} v2:[]int32 v3:[]int32
 	store v44 v43 @136
 }
 
-func "tiledProduct" @13 { v1:{} v2:[]int32 v3:[]int32 v4:[]int32 v5:int
+func "tiledProduct" @14 { v1:{} v2:[]int32 v3:[]int32 v4:[]int32 v5:int
 	v6:*{[8][8]int32,[8][8]int32} = call "weft/gpu:Shared" :{[8][8]int32,[8][8]int32} v1 @42
 	v7:int = call "weft/gpu:Item.LocalX" v1 @53
 	v8:int = call "weft/gpu:Item.LocalY" v1 @59
@@ -1202,7 +1259,7 @@ func "tiledProduct" @13 { v1:{} v2:[]int32 v3:[]int32 v4:[]int32 v5:int
 	store v61 v60 @188
 }
 
-func "dirtyShared" @14 { v1:{} v2:[]bool
+func "dirtyShared" @15 { v1:{} v2:[]bool
 	v3:*int64 = call "weft/gpu:Shared" :int64 v1 @25
 	v4:*[24]{bool,[301]uint8,float64} = call "weft/gpu:Shared" :[24]{bool,[301]uint8,float64} v1 @38
 	v5:int = call "weft/gpu:Item.LocalIndex" v1 @47
@@ -1292,7 +1349,7 @@ func "dirtyShared" @14 { v1:{} v2:[]bool
 	assert "*word == 24 && all[23-l].Flag && all[23-l].Bytes[300] == 0xff" v63 @145
 }
 
-func "rotateLeft" @17 { v1:{} v2:[]int32
+func "rotateLeft" @18 { v1:{} v2:[]int32
 	v3:int = call "weft/gpu:Item.LocalX" v1 @23
 	v4:int = len v2 @30
 	v5:int = const "1"
@@ -1307,7 +1364,7 @@ func "rotateLeft" @17 { v1:{} v2:[]int32
 	call "weft/gpu:Item.Barrier" v1 @55
 }
 
-func "rotateByTable" @16 { v1:{} v2:[]int32 v3:[]int32
+func "rotateByTable" @17 { v1:{} v2:[]int32 v3:[]int32
 	v4:int = call "weft/gpu:Item.GroupX" v1 @21
 	v5:int = const "1"
 	v6:bool = eq v4 v5 @23
@@ -1353,7 +1410,7 @@ func "rotateByTable" @16 { v1:{} v2:[]int32 v3:[]int32
 	}
 }
 
-func "rotateUntilFirstIsEven" @18 { v1:{} v2:[]int32
+func "rotateUntilFirstIsEven" @19 { v1:{} v2:[]int32
 	v3:int = call "weft/gpu:Item.GroupX" v1 @24
 	v4:int = const "96"
 	v5:int = mul v4 v3
@@ -1381,7 +1438,7 @@ func "rotateUntilFirstIsEven" @18 { v1:{} v2:[]int32
 	}
 }
 
-func "broadcast" @19 { v1:{} v2:[]{int8,uint64,float32,float64} v3:[]{int8,uint64,float32,float64}
+func "broadcast" @20 { v1:{} v2:[]{int8,uint64,float32,float64} v3:[]{int8,uint64,float32,float64}
 	v4:int = call "weft/gpu:Item.X" v1 @24
 	v5:*{int8,uint64,float32,float64} = index v3 v4 @20
 	v6:{int8,uint64,float32,float64} = load v5 @26
@@ -1399,7 +1456,7 @@ func "broadcast" @19 { v1:{} v2:[]{int8,uint64,float32,float64} v3:[]{int8,uint6
 	store v17 v16 @35
 }
 
-func "countLeaders" @21 { v1:{} v2:[]uint32 v3:[]uint32
+func "countLeaders" @22 { v1:{} v2:[]uint32 v3:[]uint32
 	v4:int = const "16"
 	v5:int = zero
 	v6:*int = var v5
@@ -1480,7 +1537,7 @@ func "countLeaders" @21 { v1:{} v2:[]uint32 v3:[]uint32
 	}
 }
 
-func "swapNeighbours" #1 @23 { v1:{} v2:[]$0 v3:[]$0
+func "swapNeighbours" #1 @24 { v1:{} v2:[]$0 v3:[]$0
 	v4:int = call "weft/gpu:Item.X" v1 @26
 	v5:int = call "weft/gpu:Item.X" v1 @41
 	v6:int = call "weft/gpu:Item.Lane" v1 @48
@@ -1493,7 +1550,7 @@ func "swapNeighbours" #1 @23 { v1:{} v2:[]$0 v3:[]$0
 	store v12 v11 @28
 }
 
-func "cast" :{[24]uint8,[4]uint64,int16,{int64,float32,[2]int16,[3]bool,int8,uint32},[2]int} @28 { v1:{int64,float32,[2]int16,[3]bool,int8,uint32}
+func "cast" :{[24]uint8,[4]uint64,int16,{int64,float32,[2]int16,[3]bool,int8,uint32},[2]int} @29 { v1:{int64,float32,[2]int16,[3]bool,int8,uint32}
 	v2:[24]uint8 = call "weft/gpu:Bitcast" :[24]uint8 :{int64,float32,[2]int16,[3]bool,int8,uint32} v1 @20
 	v3:[4]uint64 = call "weft/gpu:Bitcast" :[4]uint64 :{int64,float32,[2]int16,[3]bool,int8,uint32} v1 @38
 	v4:[2]int16 = field v1 #2 @51
@@ -1510,7 +1567,7 @@ func "cast" :{[24]uint8,[4]uint64,int16,{int64,float32,[2]int16,[3]bool,int8,uin
 	return v14 @24
 }
 
-func "castEach" @25 { v1:{} v2:[]{[24]uint8,[4]uint64,int16,{int64,float32,[2]int16,[3]bool,int8,uint32},[2]int} v3:[]{int64,float32,[2]int16,[3]bool,int8,uint32}
+func "castEach" @26 { v1:{} v2:[]{[24]uint8,[4]uint64,int16,{int64,float32,[2]int16,[3]bool,int8,uint32},[2]int} v3:[]{int64,float32,[2]int16,[3]bool,int8,uint32}
 	v4:int = call "weft/gpu:Item.X" v1 @25
 	v5:int = call "weft/gpu:Item.X" v1 @36
 	v6:*{int64,float32,[2]int16,[3]bool,int8,uint32} = index v3 v5 @32
@@ -1520,7 +1577,7 @@ func "castEach" @25 { v1:{} v2:[]{[24]uint8,[4]uint64,int16,{int64,float32,[2]in
 	store v9 v8 @27
 }
 
-func "reverseTiles" @29 { v1:{} v2:[]int32 v3:int
+func "reverseTiles" @30 { v1:{} v2:[]int32 v3:int
 	v4:int = call "weft/gpu:Item.GroupSizeX" v1 @34
 	v5:int = mul v3 v4
 	v6:[]int32 = call "weft/gpu:SharedSlice" :int32 v1 v5 @26
@@ -1587,7 +1644,7 @@ func "reverseTiles" @29 { v1:{} v2:[]int32 v3:int
 	}
 }
 
-func "printEveryKind" @30 { v1:{} v2:[]int64 v3:float32
+func "printEveryKind" @31 { v1:{} v2:[]int64 v3:float32
 	v4:int = const "0"
 	v5:*int64 = index v2 v4 @21
 	v6:int64 = load v5 @23
@@ -1612,7 +1669,7 @@ func "printEveryKind" @30 { v1:{} v2:[]int64 v3:float32
 	printf "%v %.2f %g %5t|%-4s|%c %T\n" v3 v15 v17 v19 v20 v21 v22 @72
 }
 
-func "count" @33 { v1:{} v2:int v3:int
+func "count" @34 { v1:{} v2:int v3:int
 	v4:int = zero
 	v5:*int = var v4
 	loop {
@@ -1635,7 +1692,7 @@ func "count" @33 { v1:{} v2:int v3:int
 	}
 }
 
-func "exchange" #1 @37 { v1:{} v2:[]{int,int,int,$0,$0,$0,$0,$0,$0,$0,$0,$0,$0,uint64,bool,bool,bool} v3:[]$0
+func "exchange" #1 @38 { v1:{} v2:[]{int,int,int,$0,$0,$0,$0,$0,$0,$0,$0,$0,$0,uint64,bool,bool,bool} v3:[]$0
 	v4:int = call "weft/gpu:Item.GroupX" v1 @35
 	v5:int = call "weft/gpu:Item.GroupSizeX" v1 @41
 	v6:int = call "weft/gpu:Item.GroupSizeY" v1 @48
@@ -1754,27 +1811,27 @@ func "exchange" #1 @37 { v1:{} v2:[]{int,int,int,$0,$0,$0,$0,$0,$0,$0,$0,$0,$0,u
 	store v96 v95 @340
 }
 
-func "exchange1" #1 @34 { v1:{} v2:[]{int,int,int,$0,$0,$0,$0,$0,$0,$0,$0,$0,$0,uint64,bool,bool,bool} v3:[]$0
+func "exchange1" #1 @35 { v1:{} v2:[]{int,int,int,$0,$0,$0,$0,$0,$0,$0,$0,$0,$0,uint64,bool,bool,bool} v3:[]$0
 	call "exchange" :$0 v1 v2 v3 @30
 }
 
-func "exchange24" #1 @38 { v1:{} v2:[]{int,int,int,$0,$0,$0,$0,$0,$0,$0,$0,$0,$0,uint64,bool,bool,bool} v3:[]$0
+func "exchange24" #1 @39 { v1:{} v2:[]{int,int,int,$0,$0,$0,$0,$0,$0,$0,$0,$0,$0,uint64,bool,bool,bool} v3:[]$0
 	call "exchange" :$0 v1 v2 v3 @30
 }
 
-func "exchange48" #1 @39 { v1:{} v2:[]{int,int,int,$0,$0,$0,$0,$0,$0,$0,$0,$0,$0,uint64,bool,bool,bool} v3:[]$0
+func "exchange48" #1 @40 { v1:{} v2:[]{int,int,int,$0,$0,$0,$0,$0,$0,$0,$0,$0,$0,uint64,bool,bool,bool} v3:[]$0
 	call "exchange" :$0 v1 v2 v3 @30
 }
 
-func "exchange256" #1 @40 { v1:{} v2:[]{int,int,int,$0,$0,$0,$0,$0,$0,$0,$0,$0,$0,uint64,bool,bool,bool} v3:[]$0
+func "exchange256" #1 @41 { v1:{} v2:[]{int,int,int,$0,$0,$0,$0,$0,$0,$0,$0,$0,$0,uint64,bool,bool,bool} v3:[]$0
 	call "exchange" :$0 v1 v2 v3 @30
 }
 
-func "exchange6x6" #1 @41 { v1:{} v2:[]{int,int,int,$0,$0,$0,$0,$0,$0,$0,$0,$0,$0,uint64,bool,bool,bool} v3:[]$0
+func "exchange6x6" #1 @42 { v1:{} v2:[]{int,int,int,$0,$0,$0,$0,$0,$0,$0,$0,$0,$0,uint64,bool,bool,bool} v3:[]$0
 	call "exchange" :$0 v1 v2 v3 @30
 }
 
-func "reduceFloats" @42 { v1:{} v2:[]{int,float32,float32,float32} v3:[]float32
+func "reduceFloats" @43 { v1:{} v2:[]{int,float32,float32,float32} v3:[]float32
 	v4:int = call "weft/gpu:Item.X" v1 @27
 	v5:*float32 = index v3 v4 @23
 	v6:float32 = load v5 @29
@@ -1788,7 +1845,7 @@ func "reduceFloats" @42 { v1:{} v2:[]{int,float32,float32,float32} v3:[]float32
 	store v13 v12 @38
 }
 
-func "twoLevelSums" @44 { v1:{} v2:[]int32 v3:[]int32
+func "twoLevelSums" @45 { v1:{} v2:[]int32 v3:[]int32
 	v4:*[256]int32 = call "weft/gpu:Shared" :[256]int32 v1 @30
 	v5:*int32 = call "weft/gpu:Shared" :int32 v1 @40
 	v6:int = call "weft/gpu:Item.X" v1 @58
@@ -1868,7 +1925,7 @@ func "sync/atomic:Bool.Store" { v1:*{_{},uint32} v2:bool
 	call "sync/atomic:StoreUint32" v4 v3
 }
 
-func "byFunctions" :[8]uint64 #1 @52 { v1:*$0 v2:$0 v3:$0 v4:func v5:func v6:func v7:func v8:func v9:func v10:func
+func "byFunctions" :[8]uint64 #1 @53 { v1:*$0 v2:$0 v3:$0 v4:func v5:func v6:func v7:func v8:func v9:func v10:func
 	apply v5 v1 v2 @67
 	v11:$0 = apply v7 v1 v3 @82
 	v12:$0 = not v2
@@ -1914,7 +1971,7 @@ func "byFunctions" :[8]uint64 #1 @52 { v1:*$0 v2:$0 v3:$0 v4:func v5:func v6:fun
 	return v43 @155
 }
 
-func "byMethods" :[8]uint64 #2 @53 { v1:$1 v2:$0 v3:$0 v4:func v5:func v6:func v7:func v8:func v9:func v10:func
+func "byMethods" :[8]uint64 #2 @54 { v1:$1 v2:$0 v3:$0 v4:func v5:func v6:func v7:func v8:func v9:func v10:func
 	apply v9 v1 v2 @29
 	v11:$0 = apply v4 v1 v3 @44
 	v12:$0 = not v2
@@ -2273,7 +2330,7 @@ func "sync/atomic:Bool.Load" :bool { v1:*{_{},uint32}
 	return v6
 }
 
-func "words.exercise" :{[10][8]uint64,[3]bool} @51 { v1:*{int32,uint32,int64,uint64,uintptr,{_{},uint32},{_{},int32},{_{},_{},int64},{_{},uint32},{_{},_{},uint64},{_{},uintptr}} v2:int64 v3:int64
+func "words.exercise" :{[10][8]uint64,[3]bool} @52 { v1:*{int32,uint32,int64,uint64,uintptr,{_{},uint32},{_{},int32},{_{},_{},int64},{_{},uint32},{_{},_{},uint64},{_{},uintptr}} v2:int64 v3:int64
 	v4:*{_{},uint32} = field v1 #5 @18
 	v5:int64 = const "0"
 	v6:bool = lt v5 v2
@@ -2611,7 +2668,7 @@ func "words.exercise" :{[10][8]uint64,[3]bool} @51 { v1:*{int32,uint32,int64,uin
 	return v326 @27
 }
 
-func "syncInBuffer" @45 { v1:{} v2:[]{[10][8]uint64,[3]bool} v3:[][2]int64 v4:[]{int32,uint32,int64,uint64,uintptr,{_{},uint32},{_{},int32},{_{},_{},int64},{_{},uint32},{_{},_{},uint64},{_{},uintptr}}
+func "syncInBuffer" @46 { v1:{} v2:[]{[10][8]uint64,[3]bool} v3:[][2]int64 v4:[]{int32,uint32,int64,uint64,uintptr,{_{},uint32},{_{},int32},{_{},_{},int64},{_{},uint32},{_{},_{},uint64},{_{},uintptr}}
 	v5:int = call "weft/gpu:Item.X" v1 @33
 	v6:int = call "weft/gpu:Item.X" v1 @42
 	v7:int = call "weft/gpu:Item.X" v1 @53
@@ -2630,7 +2687,7 @@ func "syncInBuffer" @45 { v1:{} v2:[]{[10][8]uint64,[3]bool} v3:[][2]int64 v4:[]
 	store v19 v18 @35
 }
 
-func "syncInShared" @55 { v1:{} v2:[]{[10][8]uint64,[3]bool} v3:[][2]int64
+func "syncInShared" @56 { v1:{} v2:[]{[10][8]uint64,[3]bool} v3:[][2]int64
 	v4:int = call "weft/gpu:Item.X" v1 @28
 	v5:*[6]{int32,uint32,int64,uint64,uintptr,{_{},uint32},{_{},int32},{_{},_{},int64},{_{},uint32},{_{},_{},uint64},{_{},uintptr}} = call "weft/gpu:Shared" :[6]{int32,uint32,int64,uint64,uintptr,{_{},uint32},{_{},int32},{_{},_{},int64},{_{},uint32},{_{},_{},uint64},{_{},uintptr}} v1 @41
 	v6:int = call "weft/gpu:Item.LocalX" v1 @48
@@ -2650,7 +2707,7 @@ func "syncInShared" @55 { v1:{} v2:[]{[10][8]uint64,[3]bool} v3:[][2]int64
 	store v19 v18 @30
 }
 
-func "syncInLocal" @56 { v1:{} v2:[]{[10][8]uint64,[3]bool} v3:[][2]int64
+func "syncInLocal" @57 { v1:{} v2:[]{[10][8]uint64,[3]bool} v3:[][2]int64
 	v4:{int32,uint32,int64,uint64,uintptr,{_{},uint32},{_{},int32},{_{},_{},int64},{_{},uint32},{_{},_{},uint64},{_{},uintptr}} = zero
 	v5:*{int32,uint32,int64,uint64,uintptr,{_{},uint32},{_{},int32},{_{},_{},int64},{_{},uint32},{_{},_{},uint64},{_{},uintptr}} = var v4 @24
 	v6:int = call "weft/gpu:Item.X" v1 @32
@@ -2669,7 +2726,7 @@ func "syncInLocal" @56 { v1:{} v2:[]{[10][8]uint64,[3]bool} v3:[][2]int64
 	store v18 v17 @34
 }
 
-func "contendInOrder" @57 { v1:{} v2:[]uint64 v3:[]uint32
+func "contendInOrder" @58 { v1:{} v2:[]uint64 v3:[]uint32
 	v4:int = call "weft/gpu:Item.X" v1 @25
 	v5:int = const "0"
 	v6:*uint64 = index v2 v5 @34
@@ -2718,7 +2775,7 @@ func "contendInOrder" @57 { v1:{} v2:[]uint64 v3:[]uint32
 	}
 }
 
-func "sumUpTree" @58 { v1:{} v2:[]int64 v3:[]{_{},int32}
+func "sumUpTree" @59 { v1:{} v2:[]int64 v3:[]{_{},int32}
 	v4:int = call "weft/gpu:Item.GridSizeX" v1 @27
 	v5:int = call "weft/gpu:Item.X" v1 @33
 	v6:int = add v4 v5
@@ -2776,7 +2833,7 @@ func "sumUpTree" @58 { v1:{} v2:[]int64 v3:[]{_{},int32}
 	}
 }
 
-func "lastGroupSums" @59 { v1:{} v2:[]int64 v3:[]int64 v4:[]int32
+func "lastGroupSums" @60 { v1:{} v2:[]int64 v3:[]int64 v4:[]int32
 	v5:int = call "weft/gpu:Item.X" v1 @27
 	v6:int = call "weft/gpu:Item.X" v1 @36
 	v7:int64 = convert v6 @32
