@@ -1,9 +1,6 @@
 package tensor
 
 import (
-	"math/bits"
-	"slices"
-
 	"github.com/weft-gpu/weft"
 	"github.com/weft-gpu/weft/tensor/internal/kernels"
 	"github.com/weft-gpu/weft/tensor/internal/layout"
@@ -15,7 +12,7 @@ type call struct {
 	machine
 	memory  map[*node]weft.Buffer[byte]
 	written layout.Layout // where the node's elements go in its memory
-	indexes []knownIndex
+	indexes []madeIndex
 }
 
 // valueOf returns input i, as rows of a width that is the product of its last few sizes.
@@ -108,58 +105,4 @@ func (c *call) bind(e *expression, width int, carried *term) any {
 		return bound[t]
 	}
 	return bind(e.top)
-}
-
-type knownIndex struct {
-	at    layout.Layout
-	width int
-	index index
-}
-
-// index returns the same Func for the same layout, so that the compiler works it out once.
-func (c *call) index(at layout.Layout, width int) index {
-	at = at.Merged()
-	i := slices.IndexFunc(c.indexes, func(k knownIndex) bool {
-		return k.width == width && k.at.Offset == at.Offset && slices.Equal(k.at.Axes, at.Axes)
-	})
-	if i < 0 {
-		i, c.indexes = len(c.indexes), append(c.indexes, knownIndex{at, width, newIndex(at, width, false)})
-	}
-	return c.indexes[i].index
-}
-
-// newIndex takes a layout that splits at the width. If shifts is set, the sizes of rows' axes
-// that are powers of two are compiled in.
-func newIndex(at layout.Layout, width int, shifts bool) index {
-	rows, columns, _ := at.Split(width)
-	slowest := func(l layout.Layout) (stride int, faster []layout.Axis) {
-		if len(l.Axes) == 0 {
-			return 0, nil
-		}
-		return l.Axes[0].Stride, l.Axes[1:]
-	}
-	rowStride, fasterRows := slowest(rows)
-	colStride, fasterColumns := slowest(columns)
-	f := kernels.AffineFn(at.Offset, rowStride, colStride, pitch(rowStride), pitch(colStride))
-	for _, a := range fasterRows {
-		var shift uint8
-		if shifts && a.Size&(a.Size-1) == 0 {
-			shift = uint8(bits.TrailingZeros(uint(a.Size)))
-		}
-		f = kernels.SplitRowsFn(f, a.Size, a.Stride, shift)
-	}
-	for _, a := range fasterColumns {
-		f = kernels.SplitColumnsFn(f, a.Size, a.Stride, pitch(a.Stride))
-	}
-	return f
-}
-
-func pitch(stride int) kernels.Pitch {
-	switch stride {
-	case 0:
-		return kernels.ZeroPitch
-	case 1:
-		return kernels.UnitPitch
-	}
-	return kernels.AnyPitch
 }

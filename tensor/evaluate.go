@@ -57,19 +57,23 @@ func transpose[T Element](c *call, e *expression, leaf *term, to layout.Layout) 
 	volume := tiling.Read.Count()
 
 	held := roundUp(parts(volume, c.group), min(4, c.held))
+	wide := gcd(held, max(c.wide/size, 1))
+	s := kernels.Staging{Held: held, Exact: held*c.group == volume, ReadRun: gcd(tiling.ReadRun, wide), WriteRun: gcd(tiling.WriteRun, wide)}
+	s.Period, s.Gap = tiling.Gaps(s.ReadRun, s.WriteRun, size)
 	_, staged := tiling.Stage.Extent()
-	wide := max(c.wide/size, 1)
-	s := kernels.Staging{
-		Size: roundUp(staged, c.group), Held: held, Exact: held*c.group == volume,
-		ReadRun: gcd(gcd(tiling.ReadRun, wide), held), WriteRun: gcd(gcd(tiling.WriteRun, wide), held),
-	}
+	s.Size = roundUp(staged+staged/s.Period*s.Gap, c.group)
+
 	origin := kernels.FirstTileFn
 	for _, step := range tiling.Steps {
 		origin = kernels.StepTilesFn(origin, step.Tiles, step.Size, step.Last, step.From, step.To)
 	}
-	within := func(l layout.Layout, run int) index { return newIndex(l, run, true) }
-	return kernels.TransposeOp(c.groups(tiling.Count, c.group), kernels.FinishFn[T](c.consume(e, leaf, to, count)), as[T](src),
-		origin, within(tiling.Read, s.ReadRun), within(tiling.Stage, s.ReadRun), within(tiling.Fetch, 1), within(tiling.Write, s.WriteRun), volume, s)
+	inBuffer := func(l layout.Layout, run int) index { return newIndex(l, run, compiledIn{run, true}) }
+	inStage := inBuffer
+	if volume == powerOfTwo(volume) { // there are few such boxes
+		inStage = func(l layout.Layout, run int) index { return newIndex(l, run, compiledIn{staged, true}) }
+	}
+	return kernels.TransposeOp(c.groups(tiling.Count, c.group), kernels.FinishFn[T](c.consume(e, leaf, to, count)), as[T](src), origin,
+		inBuffer(tiling.Read, s.ReadRun), inStage(tiling.Stage, s.ReadRun), inStage(tiling.Fetch, 1), inBuffer(tiling.Write, s.WriteRun), volume, s)
 }
 
 // tileVolume is the most elements in a tile. A small copy has small ones, to keep all units busy.

@@ -90,11 +90,8 @@ func (t *Tensor) firstSorted(k int, descending bool) *Tensor {
 	}
 	m, rows := machineOf(t.node.dev), t.Len()/width
 	if longest := m.longestChunk(); !m.serial && t.rankable(-1) && (width <= longest || 4*k <= longest) {
-		keys := t.ranks(t.rank()-1, kernels.Ranking{Descending: descending})
-		for keys = m.sortChunks(keys, k); keys.size(-1) > k; {
-			keys = m.sortChunks(keys, k)
-		}
-		return Map(keys, kernels.RankIndexFn).reshaped(shape...)
+		keys := func() *Tensor { return t.ranks(t.rank()-1, kernels.Ranking{Descending: descending}) }
+		return Map(m.leastKeys(keys, k), kernels.RankIndexFn).reshaped(shape...)
 	}
 	// One stable sort of all the elements by value, and then another by row.
 	order := t.node.dtype.number().sortedBy(t.working(), positions(t.node.dev, t.Len()), descending)
@@ -111,6 +108,30 @@ func (t *Tensor) firstSorted(k int, descending bool) *Tensor {
 		order = order.reshaped(rows, width).Sub(positions(t.node.dev, rows, 1).Scale(float64(width)))
 	}
 	return order.reshaped(t.Shape()...).Slice(-1, 0, k, 1)
+}
+
+// leastKeys returns the k least of each row, in order. A key's index is its column, modulo
+// any power of two up to the width. keys makes them anew, since that costs less than storing them.
+//
+// They lie in the k classes of columns that have the least keys, so of a long row only those are sorted.
+func (m machine) leastKeys(keys func() *Tensor, k int) *Tensor {
+	const largestClass = 32
+	least := keys()
+	width := least.size(-1)
+	if rows := least.Len() / width; width >= 1024 && width >= 64*k {
+		classes := kernels.Classes{Count: powerOfTwo(max(parts(width, largestClass), int(math.Sqrt(float64(width*k))))), Width: width}
+		size := parts(width, classes.Count)
+		leaders := operator(Int64, []int{rows, classes.Count}, classes.Count, func(c *call) weft.Op {
+			return generate(c, kernels.LeastOfClassFn(valueOf[int64](c, 0, width), classes, size), false)
+		}, once(least))
+		least = operator(Int64, []int{rows, k * size}, k*size, func(c *call) weft.Op {
+			return generate(c, kernels.KeysOfClassesFn(valueOf[int64](c, 0, width), valueOf[int64](c, 1, k), classes, size), false)
+		}, once(keys()), often(m.leastKeys(func() *Tensor { return leaders }, k)))
+	}
+	for least = m.sortChunks(least, k); least.size(-1) > k; {
+		least = m.sortChunks(least, k)
+	}
+	return least
 }
 
 // keysHeld is the most keys that an item sorts in its registers.

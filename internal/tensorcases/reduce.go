@@ -143,6 +143,6 @@ var reductionCases = []Case{
 		Types: types{i32, i64}, Result: always(i64), Inputs: []Input{{Lo: -999, Hi: 999}},
 		Shapes: each([]int{300, 9}, []int{9000}), Small: Shapes{{1 << 16}}, Large: Shapes{{1 << 22}},
 	},
-	topK("top-k", 20, []int{1, 32000}, []int{256, 128256}, []int{3, 45}, []int{2, 9000}, []int{0, 20}),
+	topK("top-k", 20, []int{1, 32000}, []int{256, 128256}, []int{3, 45}, []int{2, 9000}, []int{0, 20}, []int{1, 70001}),
 	topK("top-k-experts", 2, []int{64, 64}, []int{1 << 20, 64}, []int{50, 8}),
 }

@@ -1,51 +1,45 @@
 package kernels
 
-import "github.com/weft-gpu/weft/gpu"
+import (
+	"math"
 
-// Pitch is what the compiler is told about a stride.
-type Pitch uint8
-
-// The pitches.
-const (
-	AnyPitch Pitch = iota
-	ZeroPitch
-	UnitPitch
+	"github.com/weft-gpu/weft/gpu"
 )
 
-func (p Pitch) times(i, stride int) int {
-	switch p {
-	case ZeroPitch:
-		return 0
-	case UnitPitch:
-		return i
+// Known is a number that is compiled in, or else [Unknown]. It stands beside the same number as an argument.
+type Known int
+
+// Unknown leaves the number to the argument.
+const Unknown Known = math.MinInt
+
+func (k Known) or(n int) int {
+	if k == Unknown {
+		return n
 	}
-	return i * stride
+	return int(k)
 }
 
 // Affine is the [Index] of one axis of rows and one of columns.
 //
-//weft:func bind=offset,rowStride,colStride,rows,cols const=rows,cols
-func Affine(offset, rowStride, colStride int, rows, cols Pitch, row, col int) int {
-	return offset + rows.times(row, rowStride) + cols.times(col, colStride)
+//weft:func bind=offset,rowStride,colStride,known const=known
+func Affine(offset, rowStride, colStride int, known [3]Known, row, col int) int {
+	return known[0].or(offset) + row*known[1].or(rowStride) + col*known[2].or(colStride)
 }
 
-// SplitRows adds to an [Index] a faster axis of rows. If shift is not 0, size is 1<<shift.
+// SplitRows adds to an [Index] a faster axis of rows.
 //
-//weft:func bind=slower,size,stride,shift const=shift
-func SplitRows(slower Index, size, stride int, shift uint8, row, col int) int {
-	if shift != 0 {
-		size = 1 << shift
-	}
-	row, at := divide(row, size)
-	return slower(row, col) + at*stride
+//weft:func bind=slower,size,stride,known const=known
+func SplitRows(slower Index, size, stride int, known [2]Known, row, col int) int {
+	row, at := divide(row, known[0].or(size))
+	return slower(row, col) + at*known[1].or(stride)
 }
 
 // SplitColumns adds to an [Index] a faster axis of columns.
 //
-//weft:func bind=slower,size,stride,pitch const=pitch
-func SplitColumns(slower Index, size, stride int, pitch Pitch, row, col int) int {
-	col, at := divide(col, size)
-	return slower(row, col) + pitch.times(at, stride)
+//weft:func bind=slower,size,stride,known const=known
+func SplitColumns(slower Index, size, stride int, known [2]Known, row, col int) int {
+	col, at := divide(col, known[0].or(size))
+	return slower(row, col) + at*known[1].or(stride)
 }
 
 // Load is the [Value] of a buffer.

@@ -48,7 +48,7 @@ const MaxKeys = 16
 //weft:kernel const=size,each
 func SortChunks(it gpu.Item, store Store[int64], keys Value[int64], rows, width, chunks, keep, size, each int) {
 	group := it.GroupSizeX()
-	staged := gpu.SharedSlice[int64](it, group*(each+1))
+	staged := gpu.SharedUninit[int64](it, group*(each+1))
 	slot := func(i int) *int64 { return &staged[i+i/each] } // padded, so that items' runs start in different banks
 	locate := func(i int) (row, chunk, at int) {
 		chunk, at = divide(it.GroupX()*group*each+i, size)
@@ -145,4 +145,36 @@ func exchangeItems(it gpu.Item, staged []int64, held *[MaxKeys]int64, each, mask
 			held[k] = others[k]
 		}
 	}
+}
+
+// Classes cuts a row of keys into classes by their column modulo Count, a power of two.
+type Classes struct{ Count, Width int }
+
+// key is the ith of a class, or else the greatest int64.
+func (c Classes) key(keys Value[int64], row, class, i int) int64 {
+	col := class + i*c.Count
+	key := keys(Place{Row: row, Col: min(col, c.Width-1)})
+	if col >= c.Width {
+		key = math.MaxInt64
+	}
+	return key
+}
+
+// LeastOfClass has a column for each class of some size, with its least key.
+//
+//weft:func bind=keys,c,size const=size
+func LeastOfClass(keys Value[int64], c Classes, size int, p Place) int64 {
+	least := int64(math.MaxInt64)
+	for i := range size {
+		least = min(least, c.key(keys, p.Row, p.Col, i))
+	}
+	return least
+}
+
+// KeysOfClasses lays side by side the classes, of some size, that some chosen keys from [Rank] are in.
+//
+//weft:func bind=keys,chosen,c,size
+func KeysOfClasses(keys, chosen Value[int64], c Classes, size int, p Place) int64 {
+	which, i := divide(p.Col, size)
+	return c.key(keys, p.Row, int(RankIndex(chosen(Place{Row: p.Row, Col: which})))&(c.Count-1), i)
 }

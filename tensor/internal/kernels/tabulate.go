@@ -18,6 +18,10 @@ func Tabulate[T any](it gpu.Item, store Store[T], value Value[T]) {
 //weft:kernel const=run
 func TabulateRuns[T any](it gpu.Item, store Store[T], value Value[T], runs, run int) {
 	row, at := divide(it.X(), runs)
+	if run == 1 { // a loop in value would keep the one below from being unrolled
+		store(row, at, value(Place{Row: row, Col: at}))
+		return
+	}
 	var held [MaxRun]T
 	for j := range run {
 		held[j] = value(Place{Row: row, Col: at*run + j})

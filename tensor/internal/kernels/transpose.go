@@ -29,6 +29,12 @@ type Staging struct {
 	Held              int // elements for each item
 	ReadRun, WriteRun int
 	Exact             bool // the items hold just the tile's volume
+	Period, Gap       int  // the array has a gap after every so many elements
+}
+
+func (s Staging) spread(i int) int {
+	gaps, _ := divide(i, s.Period)
+	return i + gaps*s.Gap
 }
 
 // kth is the number in its tile of an item's kth run. Spare items repeat the last.
@@ -45,7 +51,7 @@ func (s Staging) kth(it gpu.Item, k, run, volume int) int {
 //
 //weft:kernel const=s
 func Transpose[T any](it gpu.Item, store Store[T], src []T, origin Origin, read, stage, fetch, write Index, volume int, s Staging) {
-	staged := gpu.SharedSlice[T](it, s.Size)
+	staged := gpu.SharedUninit[T](it, s.Size)
 	from, to := origin(it.GroupX())
 	var held [MaxHeld]T
 	for k := range s.Held / s.ReadRun {
@@ -55,13 +61,13 @@ func Transpose[T any](it gpu.Item, store Store[T], src []T, origin Origin, read,
 	}
 	for k := range s.Held / s.ReadRun {
 		for j := range s.ReadRun {
-			staged[stage(s.kth(it, k, s.ReadRun, volume), j)] = held[k*s.ReadRun+j]
+			staged[s.spread(stage(s.kth(it, k, s.ReadRun, volume), 0))+j] = held[k*s.ReadRun+j]
 		}
 	}
 	it.Barrier()
 	for k := range s.Held / s.WriteRun {
 		for j := range s.WriteRun {
-			held[k*s.WriteRun+j] = staged[fetch(s.kth(it, k, s.WriteRun, volume)*s.WriteRun+j, 0)]
+			held[k*s.WriteRun+j] = staged[s.spread(fetch(s.kth(it, k, s.WriteRun, volume)*s.WriteRun+j, 0))]
 		}
 	}
 	for k := range s.Held / s.WriteRun {

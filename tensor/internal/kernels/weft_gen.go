@@ -11,42 +11,41 @@ import (
 )
 
 // AffineFn passes Affine to a kernel, with its first arguments bound.
-func AffineFn(offset int, rowStride int, colStride int, rows Pitch, cols Pitch) weft.Func[func(row int, col int) int] {
-	return bind.NewBoundFunc(weftModule, "Affine", weftBind_Affine, bind.Value(offset), bind.Value(rowStride), bind.Value(colStride), bind.Value(rows), bind.Value(cols))
+func AffineFn(offset int, rowStride int, colStride int, known [3]Known) weft.Func[func(row int, col int) int] {
+	return bind.NewBoundFunc(weftModule, "Affine", weftBind_Affine, bind.Value(offset), bind.Value(rowStride), bind.Value(colStride), bind.Value(known))
 }
 
 func weftBind_Affine(row *bind.Row) func(row int, col int) int {
 	arg0 := bind.ValueArg[int](row, 0)
 	arg1 := bind.ValueArg[int](row, 1)
 	arg2 := bind.ValueArg[int](row, 2)
-	arg3 := bind.ValueArg[Pitch](row, 3)
-	arg4 := bind.ValueArg[Pitch](row, 4)
-	return func(arg5 int, arg6 int) int { return Affine(arg0, arg1, arg2, arg3, arg4, arg5, arg6) }
+	arg3 := bind.ValueArg[[3]Known](row, 3)
+	return func(arg4 int, arg5 int) int { return Affine(arg0, arg1, arg2, arg3, arg4, arg5) }
 }
 
 // SplitRowsFn passes SplitRows to a kernel, with its first arguments bound.
-func SplitRowsFn(slower weft.Func[func(row int, col int) int], size int, stride int, shift uint8) weft.Func[func(row int, col int) int] {
-	return bind.NewBoundFunc(weftModule, "SplitRows", weftBind_SplitRows, bind.Func(slower), bind.Value(size), bind.Value(stride), bind.Value(shift))
+func SplitRowsFn(slower weft.Func[func(row int, col int) int], size int, stride int, known [2]Known) weft.Func[func(row int, col int) int] {
+	return bind.NewBoundFunc(weftModule, "SplitRows", weftBind_SplitRows, bind.Func(slower), bind.Value(size), bind.Value(stride), bind.Value(known))
 }
 
 func weftBind_SplitRows(row *bind.Row) func(row int, col int) int {
 	arg0 := bind.FuncArg[func(row int, col int) int](row, 0)
 	arg1 := bind.ValueArg[int](row, 1)
 	arg2 := bind.ValueArg[int](row, 2)
-	arg3 := bind.ValueArg[uint8](row, 3)
+	arg3 := bind.ValueArg[[2]Known](row, 3)
 	return func(arg4 int, arg5 int) int { return SplitRows(arg0, arg1, arg2, arg3, arg4, arg5) }
 }
 
 // SplitColumnsFn passes SplitColumns to a kernel, with its first arguments bound.
-func SplitColumnsFn(slower weft.Func[func(row int, col int) int], size int, stride int, pitch Pitch) weft.Func[func(row int, col int) int] {
-	return bind.NewBoundFunc(weftModule, "SplitColumns", weftBind_SplitColumns, bind.Func(slower), bind.Value(size), bind.Value(stride), bind.Value(pitch))
+func SplitColumnsFn(slower weft.Func[func(row int, col int) int], size int, stride int, known [2]Known) weft.Func[func(row int, col int) int] {
+	return bind.NewBoundFunc(weftModule, "SplitColumns", weftBind_SplitColumns, bind.Func(slower), bind.Value(size), bind.Value(stride), bind.Value(known))
 }
 
 func weftBind_SplitColumns(row *bind.Row) func(row int, col int) int {
 	arg0 := bind.FuncArg[func(row int, col int) int](row, 0)
 	arg1 := bind.ValueArg[int](row, 1)
 	arg2 := bind.ValueArg[int](row, 2)
-	arg3 := bind.ValueArg[Pitch](row, 3)
+	arg3 := bind.ValueArg[[2]Known](row, 3)
 	return func(arg4 int, arg5 int) int { return SplitColumns(arg0, arg1, arg2, arg3, arg4, arg5) }
 }
 
@@ -526,6 +525,31 @@ func weftRun_SortChunks(row *bind.Row) {
 	}
 }
 
+// LeastOfClassFn passes LeastOfClass to a kernel, with its first arguments bound.
+func LeastOfClassFn(keys weft.Func[func(p Place) int64], c Classes, size int) weft.Func[func(p Place) int64] {
+	return bind.NewBoundFunc(weftModule, "LeastOfClass", weftBind_LeastOfClass, bind.Func(keys), bind.Value(c), bind.Value(size))
+}
+
+func weftBind_LeastOfClass(row *bind.Row) func(p Place) int64 {
+	arg0 := bind.FuncArg[func(p Place) int64](row, 0)
+	arg1 := bind.ValueArg[Classes](row, 1)
+	arg2 := bind.ValueArg[int](row, 2)
+	return func(arg3 Place) int64 { return LeastOfClass(arg0, arg1, arg2, arg3) }
+}
+
+// KeysOfClassesFn passes KeysOfClasses to a kernel, with its first arguments bound.
+func KeysOfClassesFn(keys weft.Func[func(p Place) int64], chosen weft.Func[func(p Place) int64], c Classes, size int) weft.Func[func(p Place) int64] {
+	return bind.NewBoundFunc(weftModule, "KeysOfClasses", weftBind_KeysOfClasses, bind.Func(keys), bind.Func(chosen), bind.Value(c), bind.Value(size))
+}
+
+func weftBind_KeysOfClasses(row *bind.Row) func(p Place) int64 {
+	arg0 := bind.FuncArg[func(p Place) int64](row, 0)
+	arg1 := bind.FuncArg[func(p Place) int64](row, 1)
+	arg2 := bind.ValueArg[Classes](row, 2)
+	arg3 := bind.ValueArg[int](row, 3)
+	return func(arg4 Place) int64 { return KeysOfClasses(arg0, arg1, arg2, arg3, arg4) }
+}
+
 // TabulateOp runs Tabulate once for each position in grid.
 func TabulateOp[T any](grid weft.Range, store weft.Func[func(row int, col int, v T)], value weft.Func[func(p Place) T]) weft.Op {
 	return weftModule.Launch("Tabulate", weftRun_Tabulate[T], grid, bind.Func(store), bind.Func(value), bind.Type[T]())
@@ -645,14 +669,15 @@ var weftModule = bind.NewModule(1, weftIR, weftSource)
 var weftSource embed.FS
 
 const weftIR = `
-decl "" "access.go" "Affine" hash=eefe9eac0599448b
-decl "" "access.go" "Pitch" hash=ddf03812b71e8038
-decl "" "access.go" "Pitch.times" hash=400cf67fbe3eca3e
-decl "" "access.go" "AnyPitch" hash=21a8428381257950
-decl "" "access.go" "SplitRows" hash=4ec9fd1f08495f83
+decl "" "access.go" "Affine" hash=ee1041c78d9abd9d
+decl "" "access.go" "Known" hash=f7b0d6d850572d69
+decl "" "access.go" "Known.or" hash=54f31d85091bd73a
+decl "" "access.go" "Unknown" hash=510c49be8cbc24b9
+decl "" "access.go" "import \"math\"" hash=5b58e1eadc54f095
+decl "" "access.go" "SplitRows" hash=04dd3dca75d50906
 decl "" "doc.go" "Index" hash=463f621338291477
 decl "" "doc.go" "divide" hash=d8b7e946124e6e47
-decl "" "access.go" "SplitColumns" hash=229fbd5fdfb1a73c
+decl "" "access.go" "SplitColumns" hash=19df07bfd2efb95d
 decl "" "access.go" "Load" hash=c77a93a916aa10cb
 decl "" "doc.go" "Place" hash=fecc3b265da7ac49
 decl "" "access.go" "Position" hash=4b0f2da8520e1df0
@@ -730,102 +755,108 @@ decl "" "sort.go" "Ranking" hash=f975cbf79f0fa5af
 decl "" "sort.go" "import \"github.com/weft-gpu/weft/gpu\"" hash=07ee87c637130827
 decl "" "sort.go" "import \"math\"" hash=5b58e1eadc54f095
 decl "" "sort.go" "RankIndex" hash=fa51f46af8fbf175
-decl "" "sort.go" "SortChunks" hash=583f26c0b56856bb
+decl "" "sort.go" "SortChunks" hash=646e71caa70299a8
 decl "" "sort.go" "MaxKeys" hash=321ed6770e683eab
 decl "" "sort.go" "exchangeHeld" hash=9b3782d43859fa95
 decl "" "sort.go" "mergeHeld" hash=9df1ef07ff2c0f26
 decl "" "sort.go" "exchangeItems" hash=55b4c1a0b91310de
+decl "" "sort.go" "LeastOfClass" hash=3a48733c1df75b16
+decl "" "sort.go" "Classes" hash=336cbf3271e3eb0f
+decl "" "sort.go" "Classes.key" hash=d711aeb61fdd654e
+decl "" "sort.go" "KeysOfClasses" hash=8033a3107d2ce861
 decl "" "tabulate.go" "Tabulate" hash=1cc84bc34b6f5cdd
 decl "" "tabulate.go" "import \"github.com/weft-gpu/weft/gpu\"" hash=07ee87c637130827
-decl "" "tabulate.go" "TabulateRuns" hash=df8259873ab09d02
+decl "" "tabulate.go" "TabulateRuns" hash=f1859b57ee02b84a
 decl "" "tabulate.go" "MaxRun" hash=3e156abcf4fd9768
 decl "" "transpose.go" "FirstTile" hash=57ab0ab284b041d3
 decl "" "transpose.go" "StepTiles" hash=e8c9fdd33313b052
 decl "" "transpose.go" "Origin" hash=6bf27cf19e2c9863
-decl "" "transpose.go" "Transpose" hash=134b08eca0af14cb
+decl "" "transpose.go" "Transpose" hash=4992c88c5adcf5aa
 decl "" "transpose.go" "import \"github.com/weft-gpu/weft/gpu\"" hash=07ee87c637130827
-decl "" "transpose.go" "Staging" hash=9ed9c44bb2acfe0a
+decl "" "transpose.go" "Staging" hash=d8c19cfcdefeefc2
 decl "" "transpose.go" "Staging.kth" hash=4b1faa6d6023e156
+decl "" "transpose.go" "Staging.spread" hash=e2f2a0e4863884e0
 table "math:mPi4" type=[20]uint64 decl=0 bound=0 data=0100000000000000532a889cdc06f34581bb69eaa3af4ef883208778322bc5b6c38a77bd57c7a2fcc0a59b8474dc486e3924a313d45d920c7d4e536239d63bfc0989765dea6b04d182fcbe684de038d3e973a60673ac23737650f27b17bf08391f300bbcff2ff13f3eda14b416235ede6e13964f9efd6cda5ad4bf3ccd7e8c9ef6e2cbd78f754fead425a514ef730e7a10ba1a3f62bff6d757d7f6f88d6006ac
 table "math:_cos" type=[6]float64 decl=0 bound=0 data=9b1a86a049faa8bd053f4e7b9dee213ec64bac7e4f7e92bef544c819a001fa3e914fc1166cc156bf4b5555555555a53f
 table "math:_sin" type=[6]float64 decl=0 bound=0 data=cd9cd11ffdd8e53d5d1f29a9e5e55abea1487d56e31dc73e03dfbf19a0012abfd0f710111111813f485555555555c5bf
 table "math:tanhP" type=[3]float64 decl=0 bound=0 data=4b6ffdaa5bdceebf2d68260e6ad258c063055830c03a99c0
 table "math:tanhQ" type=[3]float64 decl=0 bound=0 data=861b588af2335c40fa35550efa76a1400c04422410ecb240
-export "Affine" uses=1,2,3,4 params=offset,rowStride,colStride,rows,cols const=rows,cols
-export "SplitRows" uses=5,6,7 params=slower,size,stride,shift const=shift
-export "SplitColumns" uses=2,3,4,6,7,8 params=slower,size,stride,pitch const=pitch
-export "Load" uses=6,9,10 params=src,index
-export "Position" uses=6,10,11 params=index
-export "Constant" uses=10,12 params=v
-export "Carried" uses=10,13,14
-export "Put" uses=6,15 params=dst,index
-export "Consume" uses=10,16,17,18 params=store,value
-export "Finish" uses=10,14,19 params=consume
-export "Apply1" uses=10,18,20 params=f,a
-export "Apply2" uses=10,18,21 params=f,a,b
-export "Select" uses=10,18,22 params=condition,a,b
-export "GetRows" uses=10,18,23,24 params=table,ids,rows
-kernel "Claim" uses=10,18,24,25,26 params=owners,ids
-export "SetRows" uses=10,18,27 params=table,others,owners
-export "Take" uses=10,18,28 params=src,columns
-export "Pool" uses=7,10,18,29,30 params=src,y,x,rows,identity,combine,height,width const=height,width
-export "Nearest" uses=7,10,18,31,32 params=src,y,x
-export "Bilinear" uses=7,10,18,32,33,34,35 params=src,y,x
-export "Arithmetic" uses=36,37,38,39 params=op const=op
-export "Compare" uses=37,38,40,41 params=op const=op
-export "Signed" uses=37,38,42,43 params=op const=op
-export "Function" uses=34,38,44,45,46,47,48,49,50,51,52 params=op const=op
-export "Pow" uses=34,48,50,52,53
-export "Convert" uses=50,54
-export "FromFloat16" uses=50,55
-export "FromBFloat16" uses=50,56
-export "ToFloat16" uses=50,57
-export "ToBFloat16" uses=50,58
-kernel "Reduce" uses=7,10,17,18,59,60,61,62,63,64,65,66,67,68,69,70 params=store,value,rows,runs,parts,turns,t,identity,combine const=t
-kernel "Normalise" uses=7,10,17,18,34,60,61,62,63,64,65,66,67,68,69,70,71 params=store,value,rows,runs,t,centred,identity,combine,shift,adjust,term,scale const=t,centred
-export "NormAdjust" uses=34,72,73,74 params=norm,width const=norm
-export "NormShift" uses=34,38,45,47,48,49,50,51,52,73,74,75 params=norm const=norm
-export "NormTerm" uses=34,73,74,76 params=norm const=norm
-export "NormScale" uses=34,38,45,47,48,49,50,51,52,73,74,77 params=norm,width,epsilon const=norm
-kernel "SumAlong" uses=7,10,17,18,37,60,61,62,63,64,65,66,70,78,79 params=store,value,rows,runs,t const=t
-kernel "SumDown" uses=7,10,17,18,37,60,65,80 params=store,value,length,width,steps const=steps
-export "Rank" uses=81,82,83,84 params=r const=r
-export "RankIndex" uses=85
-kernel "SortChunks" uses=7,10,17,18,83,84,86,87,88,89,90 params=store,keys,rows,width,chunks,keep,size,each const=size,each
-kernel "Tabulate" uses=10,17,18,91,92 params=store,value
-kernel "TabulateRuns" uses=7,10,17,18,92,93,94 params=store,value,runs,run const=run
-export "FirstTile" uses=95
-export "StepTiles" uses=7,96,97 params=slower,tiles,size,last,fromStride,toStride
-kernel "Transpose" uses=6,7,17,65,97,98,99,100,101 params=store,src,origin,read,stage,fetch,write,volume,s const=s
+export "Affine" uses=1,2,3,4,5 params=offset,rowStride,colStride,known const=known
+export "SplitRows" uses=2,3,4,5,6,7,8 params=slower,size,stride,known const=known
+export "SplitColumns" uses=2,3,4,5,7,8,9 params=slower,size,stride,known const=known
+export "Load" uses=7,10,11 params=src,index
+export "Position" uses=7,11,12 params=index
+export "Constant" uses=11,13 params=v
+export "Carried" uses=11,14,15
+export "Put" uses=7,16 params=dst,index
+export "Consume" uses=11,17,18,19 params=store,value
+export "Finish" uses=11,15,20 params=consume
+export "Apply1" uses=11,19,21 params=f,a
+export "Apply2" uses=11,19,22 params=f,a,b
+export "Select" uses=11,19,23 params=condition,a,b
+export "GetRows" uses=11,19,24,25 params=table,ids,rows
+kernel "Claim" uses=11,19,25,26,27 params=owners,ids
+export "SetRows" uses=11,19,28 params=table,others,owners
+export "Take" uses=11,19,29 params=src,columns
+export "Pool" uses=8,11,19,30,31 params=src,y,x,rows,identity,combine,height,width const=height,width
+export "Nearest" uses=8,11,19,32,33 params=src,y,x
+export "Bilinear" uses=8,11,19,33,34,35,36 params=src,y,x
+export "Arithmetic" uses=37,38,39,40 params=op const=op
+export "Compare" uses=38,39,41,42 params=op const=op
+export "Signed" uses=38,39,43,44 params=op const=op
+export "Function" uses=35,39,45,46,47,48,49,50,51,52,53 params=op const=op
+export "Pow" uses=35,49,51,53,54
+export "Convert" uses=51,55
+export "FromFloat16" uses=51,56
+export "FromBFloat16" uses=51,57
+export "ToFloat16" uses=51,58
+export "ToBFloat16" uses=51,59
+kernel "Reduce" uses=8,11,18,19,60,61,62,63,64,65,66,67,68,69,70,71 params=store,value,rows,runs,parts,turns,t,identity,combine const=t
+kernel "Normalise" uses=8,11,18,19,35,61,62,63,64,65,66,67,68,69,70,71,72 params=store,value,rows,runs,t,centred,identity,combine,shift,adjust,term,scale const=t,centred
+export "NormAdjust" uses=35,73,74,75 params=norm,width const=norm
+export "NormShift" uses=35,39,46,48,49,50,51,52,53,74,75,76 params=norm const=norm
+export "NormTerm" uses=35,74,75,77 params=norm const=norm
+export "NormScale" uses=35,39,46,48,49,50,51,52,53,74,75,78 params=norm,width,epsilon const=norm
+kernel "SumAlong" uses=8,11,18,19,38,61,62,63,64,65,66,67,71,79,80 params=store,value,rows,runs,t const=t
+kernel "SumDown" uses=8,11,18,19,38,61,66,81 params=store,value,length,width,steps const=steps
+export "Rank" uses=82,83,84,85 params=r const=r
+export "RankIndex" uses=86
+kernel "SortChunks" uses=8,11,18,19,84,85,87,88,89,90,91 params=store,keys,rows,width,chunks,keep,size,each const=size,each
+export "LeastOfClass" uses=11,19,85,92,93,94 params=keys,c,size const=size
+export "KeysOfClasses" uses=8,11,19,85,86,93,94,95 params=keys,chosen,c,size
+kernel "Tabulate" uses=11,18,19,96,97 params=store,value
+kernel "TabulateRuns" uses=8,11,18,19,97,98,99 params=store,value,runs,run const=run
+export "FirstTile" uses=100
+export "StepTiles" uses=8,101,102 params=slower,tiles,size,last,fromStride,toStride
+kernel "Transpose" uses=7,8,18,66,102,103,104,105,106,107 params=store,src,origin,read,stage,fetch,write,volume,s const=s
 
-func "Pitch.times" :int @3 { v1:uint8 v2:int v3:int
-	block {
-		v4:uint8 = const "1"
-		v5:bool = eq v1 v4 @19
-		if v5 @19 {
-			v6:int = const "0"
-			return v6 @21
-		}
-		v7:uint8 = const "2"
-		v8:bool = eq v1 v7 @25
-		if v8 @25 {
-			return v2 @27
-		}
-		break
+func "Known.or" :int @3 { v1:int v2:int
+	v3:int = const "-9223372036854775808"
+	v4:bool = eq v1 v3 @15
+	if v4 @14 {
+		return v2 @18
 	}
-	v9:int = mul v2 v3
-	return v9 @31
+	return v1 @22
 }
 
-func "Affine" :int @1 { v1:int v2:int v3:int v4:uint8 v5:uint8 v6:int v7:int
-	v8:int = call "Pitch.times" v4 v6 v2 @29
-	v9:int = call "Pitch.times" v5 v7 v3 @38
-	v10:int = add v1 v8
-	v11:int = add v10 v9
-	return v11 @23
+func "Affine" :int @1 { v1:int v2:int v3:int v4:[3]int v5:int v6:int
+	v7:int = const "0"
+	v8:int = index v4 v7 @26
+	v9:int = call "Known.or" v8 v1 @31
+	v10:int = const "1"
+	v11:int = index v4 v10 @38
+	v12:int = call "Known.or" v11 v2 @43
+	v13:int = const "2"
+	v14:int = index v4 v13 @50
+	v15:int = call "Known.or" v14 v3 @55
+	v16:int = mul v5 v12
+	v17:int = add v9 v16
+	v18:int = mul v6 v15
+	v19:int = add v17 v18
+	return v19 @24
 }
 
-func "divide" :int :int @7 { v1:int v2:int
+func "divide" :int :int @8 { v1:int v2:int
 	v3:int = zero
 	v4:*int = var v3 @10
 	v5:int = zero
@@ -845,41 +876,43 @@ func "divide" :int :int @7 { v1:int v2:int
 	return v11 v15 @31
 }
 
-func "SplitRows" :int @5 { v1:func v2:int v4:int v5:uint8 v6:int v8:int
-	v3:*int = var v2 @7
-	v7:*int = var v6 @15
-	v9:uint8 = const "0"
-	v10:bool = eq v5 v9 @24
-	v11:bool = not v10
-	if v11 @23 {
-		v12:int = const "1"
-		v13:int = shl v12 v5 @30
-		store v3 v13 @27
-	}
-	v14:int = load v7 @40
-	v15:int = load v3 @42
-	v16:int v17:int = call "divide" v14 v15 @39
-	store v7 v16 @34
-	v18:int = load v7 @48
-	v19:int = apply v1 v18 v8 @47
-	v20:int = mul v17 v4
-	v21:int = add v19 v20
-	return v21 @45
+func "SplitRows" :int @6 { v1:func v2:int v3:int v4:[2]int v5:int v7:int
+	v6:*int = var v5 @18
+	v8:int = const "0"
+	v9:int = index v4 v8 @34
+	v10:int = call "Known.or" v9 v2 @39
+	v11:int = load v6 @31
+	v12:int v13:int = call "divide" v11 v10 @30
+	store v6 v12 @25
+	v14:int = load v6 @47
+	v15:int = apply v1 v14 v7 @46
+	v16:int = const "1"
+	v17:int = index v4 v16 @55
+	v18:int = call "Known.or" v17 v3 @60
+	v19:int = mul v13 v18
+	v20:int = add v15 v19
+	return v20 @44
 }
 
-func "SplitColumns" :int @8 { v1:func v2:int v3:int v4:uint8 v5:int v6:int
-	v7:*int = var v6 @17
-	v8:int = load v7 @28
-	v9:int v10:int = call "divide" v8 v2 @27
-	store v7 v9 @22
-	v11:int = load v7 @38
-	v12:int = apply v1 v5 v11 @35
-	v13:int = call "Pitch.times" v4 v10 v3 @44
-	v14:int = add v12 v13
-	return v14 @33
+func "SplitColumns" :int @9 { v1:func v2:int v3:int v4:[2]int v5:int v6:int
+	v7:*int = var v6 @20
+	v8:int = const "0"
+	v9:int = index v4 v8 @34
+	v10:int = call "Known.or" v9 v2 @39
+	v11:int = load v7 @31
+	v12:int v13:int = call "divide" v11 v10 @30
+	store v7 v12 @25
+	v14:int = load v7 @49
+	v15:int = apply v1 v5 v14 @46
+	v16:int = const "1"
+	v17:int = index v4 v16 @55
+	v18:int = call "Known.or" v17 v3 @60
+	v19:int = mul v13 v18
+	v20:int = add v15 v19
+	return v20 @44
 }
 
-func "Load" :$0 #1 @9 { v1:[]$0 v2:func v3:{int,int,uint64}
+func "Load" :$0 #1 @10 { v1:[]$0 v2:func v3:{int,int,uint64}
 	v4:int = field v3 @28
 	v5:int = field v3 #1 @32
 	v6:int = apply v2 v4 v5 @25
@@ -888,7 +921,7 @@ func "Load" :$0 #1 @9 { v1:[]$0 v2:func v3:{int,int,uint64}
 	return v8 @21
 }
 
-func "Position" :int64 @11 { v1:func v2:{int,int,uint64}
+func "Position" :int64 @12 { v1:func v2:{int,int,uint64}
 	v3:int = field v2 @19
 	v4:int = field v2 #1 @23
 	v5:int = apply v1 v3 v4 @16
@@ -896,49 +929,49 @@ func "Position" :int64 @11 { v1:func v2:{int,int,uint64}
 	return v6 @12
 }
 
-func "Constant" :$0 #1 @12 { v1:$0 v2:{int,int,uint64}
+func "Constant" :$0 #1 @13 { v1:$0 v2:{int,int,uint64}
 	return v1 @16
 }
 
-func "Carried" :$0 #1 @13 { v1:{int,int,uint64}
+func "Carried" :$0 #1 @14 { v1:{int,int,uint64}
 	v2:uint64 = field v1 #2 @23
 	v3:$0 = call "weft/gpu:Bitcast" :$0 :uint64 v2 @20
 	return v3 @13
 }
 
-func "Put" #1 @15 { v1:[]$0 v2:func v3:int v4:int v5:$0
+func "Put" #1 @16 { v1:[]$0 v2:func v3:int v4:int v5:$0
 	v6:int = apply v2 v3 v4 @28
 	v7:*$0 = index v1 v6 @26
 	store v7 v5 @33
 }
 
-func "Consume" #1 @16 { v1:func v2:func v3:{int,int,uint64}
+func "Consume" #1 @17 { v1:func v2:func v3:{int,int,uint64}
 	v4:$0 = apply v2 v3 @35
 	v5:int = field v3 @28
 	v6:int = field v3 #1 @32
 	apply v1 v5 v6 v4 @25
 }
 
-func "Finish" #1 @19 { v1:func v2:int v3:int v4:$0
+func "Finish" #1 @20 { v1:func v2:int v3:int v4:$0
 	v5:uint64 = call "weft/gpu:Bitcast" :uint64 :$0 v4 @38
 	v6:{int,int,uint64} = compose v2 v3 v5 @26
 	apply v1 v6 @25
 }
 
-func "Apply1" :$1 #2 @20 { v1:func v2:func v3:{int,int,uint64}
+func "Apply1" :$1 #2 @21 { v1:func v2:func v3:{int,int,uint64}
 	v4:$0 = apply v2 v3 @32
 	v5:$1 = apply v1 v4 @30
 	return v5 @28
 }
 
-func "Apply2" :$2 #3 @21 { v1:func v2:func v3:func v4:{int,int,uint64}
+func "Apply2" :$2 #3 @22 { v1:func v2:func v3:func v4:{int,int,uint64}
 	v5:$0 = apply v2 v4 @42
 	v6:$1 = apply v3 v4 @47
 	v7:$2 = apply v1 v5 v6 @40
 	return v7 @38
 }
 
-func "Select" :$0 #1 @22 { v1:func v2:func v3:func v4:{int,int,uint64}
+func "Select" :$0 #1 @23 { v1:func v2:func v3:func v4:{int,int,uint64}
 	v5:$0 = apply v2 v4 @32
 	v6:$0 = apply v3 v4 @37
 	v7:*$0 = var v6 @29
@@ -953,7 +986,7 @@ func "Select" :$0 #1 @22 { v1:func v2:func v3:func v4:{int,int,uint64}
 	return v12 @54
 }
 
-func "checkRow" :int @24 { v1:int64 v2:int
+func "checkRow" :int @25 { v1:int64 v2:int
 	v3:uint64 = convert v1 @14
 	v4:uint64 = convert v2 @19
 	v5:bool = le v4 v3
@@ -965,7 +998,7 @@ func "checkRow" :int @24 { v1:int64 v2:int
 	return v7 @29
 }
 
-func "GetRows" :$0 #1 @23 { v1:func v2:func v3:int v4:{int,int,uint64}
+func "GetRows" :$0 #1 @24 { v1:func v2:func v3:int v4:{int,int,uint64}
 	v5:int = field v4 @45
 	v6:int = zero
 	v7:uint64 = zero
@@ -979,7 +1012,7 @@ func "GetRows" :$0 #1 @23 { v1:func v2:func v3:int v4:{int,int,uint64}
 	return v14 @28
 }
 
-func "Claim" @25 { v1:{} v2:[]int32 v3:func
+func "Claim" @26 { v1:{} v2:[]int32 v3:func
 	v4:int = call "weft/gpu:Item.X" v1 @39
 	v5:int = zero
 	v6:uint64 = zero
@@ -993,7 +1026,7 @@ func "Claim" @25 { v1:{} v2:[]int32 v3:func
 	v14:int32 = call "weft/gpu:AtomicMax" :int32 v12 v13 @24
 }
 
-func "SetRows" :$0 #1 @27 { v1:func v2:func v3:func v4:{int,int,uint64}
+func "SetRows" :$0 #1 @28 { v1:func v2:func v3:func v4:{int,int,uint64}
 	v5:int = field v4 @37
 	v6:int = zero
 	v7:uint64 = zero
@@ -1017,7 +1050,7 @@ func "SetRows" :$0 #1 @27 { v1:func v2:func v3:func v4:{int,int,uint64}
 	return v21 @84
 }
 
-func "Take" :$0 #1 @28 { v1:func v2:func v3:{int,int,uint64}
+func "Take" :$0 #1 @29 { v1:func v2:func v3:{int,int,uint64}
 	v4:int64 = apply v2 v3 @41
 	v5:int = field v3 @34
 	v6:int = convert v4 @39
@@ -1027,7 +1060,7 @@ func "Take" :$0 #1 @28 { v1:func v2:func v3:{int,int,uint64}
 	return v9 @25
 }
 
-func "Pool" :$0 #1 @29 { v1:func v2:{int,int,int} v3:{int,int,int} v4:int v5:$0 v6:func v7:int v8:int v9:{int,int,uint64}
+func "Pool" :$0 #1 @30 { v1:func v2:{int,int,int} v3:{int,int,int} v4:int v5:$0 v6:func v7:int v8:int v9:{int,int,uint64}
 	v10:int = field v9 @53
 	v11:int v12:int = call "divide" v10 v4 @50
 	v13:*$0 = var v5 @58
@@ -1112,7 +1145,7 @@ func "Pool" :$0 #1 @29 { v1:func v2:{int,int,int} v3:{int,int,int} v4:int v5:$0 
 	return v65 @187
 }
 
-func "Nearest" :$0 #1 @31 { v1:func v2:{int,int} v3:{int,int} v4:{int,int,uint64}
+func "Nearest" :$0 #1 @32 { v1:func v2:{int,int} v3:{int,int} v4:{int,int,uint64}
 	v5:int = field v4 @32
 	v6:int = field v2 #1 @36
 	v7:int v8:int = call "divide" v5 v6 @29
@@ -1134,7 +1167,7 @@ func "Nearest" :$0 #1 @31 { v1:func v2:{int,int} v3:{int,int} v4:{int,int,uint64
 	return v25 @75
 }
 
-func "between" :int :int :$0 #1 @35 { v1:{int,int} v2:int
+func "between" :int :int :$0 #1 @36 { v1:{int,int} v2:int
 	v3:int = zero
 	v4:*int = var v3 @15
 	v5:int = zero
@@ -1178,7 +1211,7 @@ func "between" :int :int :$0 #1 @35 { v1:{int,int} v2:int
 	return v31 v30 v39 @58
 }
 
-func "Bilinear" :$0 #1 @33 { v1:func v2:{int,int} v3:{int,int} v4:{int,int,uint64}
+func "Bilinear" :$0 #1 @34 { v1:func v2:{int,int} v3:{int,int} v4:{int,int,uint64}
 	v5:int = field v4 @32
 	v6:int = field v2 #1 @36
 	v7:int v8:int = call "divide" v5 v6 @29
@@ -1217,7 +1250,7 @@ func "Bilinear" :$0 #1 @33 { v1:func v2:{int,int} v3:{int,int} v4:{int,int,uint6
 	return v42 @128
 }
 
-func "Arithmetic" :$0 #1 @36 { v1:uint8 v2:$0 v3:$0
+func "Arithmetic" :$0 #1 @37 { v1:uint8 v2:$0 v3:$0
 	block {
 		v4:uint8 = const "0"
 		v5:bool = eq v1 v4 @22
@@ -1256,7 +1289,7 @@ func "Arithmetic" :$0 #1 @36 { v1:uint8 v2:$0 v3:$0
 	return v20 @68
 }
 
-func "Compare" :uint8 #1 @40 { v1:uint8 v2:$0 v3:$0
+func "Compare" :uint8 #1 @41 { v1:uint8 v2:$0 v3:$0
 	v4:uint8 = const "0"
 	v5:bool = eq v1 v4 @20
 	v6:*bool = var v5
@@ -1316,7 +1349,7 @@ func "Compare" :uint8 #1 @40 { v1:uint8 v2:$0 v3:$0
 	return v32 @55
 }
 
-func "Signed" :$0 #1 @42 { v1:uint8 v2:$0
+func "Signed" :$0 #1 @43 { v1:uint8 v2:$0
 	block {
 		v3:uint8 = const "0"
 		v4:bool = eq v1 v3 @20
@@ -1348,7 +1381,7 @@ func "Signed" :$0 #1 @42 { v1:uint8 v2:$0
 	return v2 @59
 }
 
-func "single" :bool #1 @48 {
+func "single" :bool #1 @49 {
 	v1:float64 = const "1.0000000009313226"
 	v2:$0 = convert v1 @13
 	v3:$0 = const "1"
@@ -1356,7 +1389,7 @@ func "single" :bool #1 @48 {
 	return v4 @11
 }
 
-func "basic32" :float32 @49 { v1:uint8 v2:float32
+func "basic32" :float32 @50 { v1:uint8 v2:float32
 	block {
 		v3:uint8 = const "0"
 		v4:bool = eq v1 v3 @16
@@ -3650,7 +3683,7 @@ func "math:Erf" :float64 { v1:float64
 	return v2
 }
 
-func "basic64" :float64 @51 { v1:uint8 v2:float64
+func "basic64" :float64 @52 { v1:uint8 v2:float64
 	block {
 		v3:uint8 = const "0"
 		v4:bool = eq v1 v3 @16
@@ -3732,7 +3765,7 @@ func "basic64" :float64 @51 { v1:uint8 v2:float64
 	return v41 @150
 }
 
-func "basic" :$0 #1 @47 { v1:uint8 v2:$0
+func "basic" :$0 #1 @48 { v1:uint8 v2:$0
 	v3:bool = call "single" :$0 @21
 	if v3 @17 {
 		v4:float32 = convert v2 @32
@@ -3746,7 +3779,7 @@ func "basic" :$0 #1 @47 { v1:uint8 v2:$0
 	return v9 @39
 }
 
-func "sigmoid" :$0 #1 @46 { v1:$0
+func "sigmoid" :$0 #1 @47 { v1:$0
 	v2:uint8 = const "2"
 	v3:$0 = neg v1
 	v4:$0 = call "basic" :$0 v2 v3 @20
@@ -3757,7 +3790,7 @@ func "sigmoid" :$0 #1 @46 { v1:$0
 	return v8 @13
 }
 
-func "Function" :$0 #1 @44 { v1:uint8 v2:$0
+func "Function" :$0 #1 @45 { v1:uint8 v2:$0
 	block {
 		v3:uint8 = const "13"
 		v4:bool = eq v1 v3 @20
@@ -4193,7 +4226,7 @@ func "math:Pow" :float64 { v1:float64 v2:float64
 	return v3
 }
 
-func "Pow" :$0 #1 @53 { v1:$0 v2:$0
+func "Pow" :$0 #1 @54 { v1:$0 v2:$0
 	v3:bool = call "single" :$0 @20
 	if v3 @16 {
 		v4:float32 = convert v1 @31
@@ -4209,39 +4242,39 @@ func "Pow" :$0 #1 @53 { v1:$0 v2:$0
 	return v11 @43
 }
 
-func "Convert" :$1 #2 @54 { v1:$0
+func "Convert" :$1 #2 @55 { v1:$0
 	v2:$1 = convert v1 @19
 	return v2 @17
 }
 
-func "FromFloat16" :float32 @55 { v1:{uint16}
+func "FromFloat16" :float32 @56 { v1:{uint16}
 	v2:float32 = call "weft/gpu:Float16.Float32" v1 @15
 	return v2 @11
 }
 
-func "FromBFloat16" :float32 @56 { v1:{uint16}
+func "FromBFloat16" :float32 @57 { v1:{uint16}
 	v2:float32 = call "weft/gpu:BFloat16.Float32" v1 @15
 	return v2 @11
 }
 
-func "ToFloat16" :{uint16} @57 { v1:float32
+func "ToFloat16" :{uint16} @58 { v1:float32
 	v2:{uint16} = call "weft/gpu:ToFloat16" v1 @15
 	return v2 @11
 }
 
-func "ToBFloat16" :{uint16} @58 { v1:float32
+func "ToBFloat16" :{uint16} @59 { v1:float32
 	v2:{uint16} = call "weft/gpu:ToBFloat16" v1 @15
 	return v2 @11
 }
 
-func "Team.slots" :int @62 { v1:{int,int,int} v2:{}
+func "Team.slots" :int @63 { v1:{int,int,int} v2:{}
 	v3:int = call "weft/gpu:Item.GroupSizeX" v2 @19
 	v4:int = call "weft/gpu:Item.SubgroupSize" v2 @25
 	v5:int = div v3 v4 @21
 	return v5 @15
 }
 
-func "Team.place" :int :int @64 { v1:{int,int,int} v2:{}
+func "Team.place" :int :int @65 { v1:{int,int,int} v2:{}
 	v3:int = zero
 	v4:*int = var v3 @14
 	v5:int = zero
@@ -4264,7 +4297,7 @@ func "Team.place" :int :int @64 { v1:{int,int,int} v2:{}
 	return v17 v18 @37
 }
 
-func "gather" #1 @66 { v1:{int,int,int} v2:*[32]$0 v3:func v4:int v5:int v6:int
+func "gather" #1 @67 { v1:{int,int,int} v2:*[32]$0 v3:func v4:int v5:int v6:int
 	v7:int = field v1 #1 @38
 	v8:int = zero
 	v9:*int = var v8
@@ -4316,7 +4349,7 @@ func "gather" #1 @66 { v1:{int,int,int} v2:*[32]$0 v3:func v4:int v5:int v6:int
 	}
 }
 
-func "fold" :$0 #1 @67 { v1:{int,int,int} v2:*[32]$0 v3:int v4:int v5:$0 v6:func v7:func
+func "fold" :$0 #1 @68 { v1:{int,int,int} v2:*[32]$0 v3:int v4:int v5:$0 v6:func v7:func
 	v8:*$0 = var v5 @45
 	v9:int = field v1 #1 @55
 	v10:int = zero
@@ -4382,11 +4415,11 @@ func "fold" :$0 #1 @67 { v1:{int,int,int} v2:*[32]$0 v3:int v4:int v5:$0 v6:func
 	return v46 @133
 }
 
-func "itself" :$0 #1 @68 { v1:$0
+func "itself" :$0 #1 @69 { v1:$0
 	return v1 @13
 }
 
-func "Team.firstSubgroup" :int @70 { v1:{int,int,int} v2:{}
+func "Team.firstSubgroup" :int @71 { v1:{int,int,int} v2:{}
 	v3:int = call "weft/gpu:Item.SubgroupSize" v2 @24
 	v4:int = field v1 @19
 	v5:int = div v4 v3 @20
@@ -4396,7 +4429,7 @@ func "Team.firstSubgroup" :int @70 { v1:{int,int,int} v2:{}
 	return v9 @42
 }
 
-func "agree" :$0 #1 @69 { v1:{} v2:{int,int,int} v3:[]$0 v4:$0 v6:func
+func "agree" :$0 #1 @70 { v1:{} v2:{int,int,int} v3:[]$0 v4:$0 v6:func
 	v5:*$0 = var v4 @21
 	v7:int = call "weft/gpu:Item.SubgroupSize" v1 @41
 	v8:int = const "1"
@@ -4474,7 +4507,7 @@ func "agree" :$0 #1 @69 { v1:{} v2:{int,int,int} v3:[]$0 v4:$0 v6:func
 	return v51 @174
 }
 
-func "Reduce" #1 @59 { v1:{} v2:func v3:func v4:int v5:int v6:int v7:int v8:{int,int,int} v9:$0 v10:func
+func "Reduce" #1 @60 { v1:{} v2:func v3:func v4:int v5:int v6:int v7:int v8:{int,int,int} v9:$0 v10:func
 	v11:int = call "Team.slots" v8 v1 @65
 	v12:[]$0 = call "weft/gpu:SharedSlice" :$0 v1 v11 @59
 	v13:int v14:int = call "Team.place" v8 v1 @77
@@ -4535,7 +4568,7 @@ func "Reduce" #1 @59 { v1:{} v2:func v3:func v4:int v5:int v6:int v7:int v8:{int
 	}
 }
 
-func "Normalise" #1 @71 { v1:{} v2:func v3:func v4:int v5:int v6:{int,int,int} v7:bool v8:$0 v9:func v10:func v11:func v12:func v13:func
+func "Normalise" #1 @72 { v1:{} v2:func v3:func v4:int v5:int v6:{int,int,int} v7:bool v8:$0 v9:func v10:func v11:func v12:func v13:func
 	v14:int = call "Team.slots" v6 v1 @79
 	v15:[]$0 = call "weft/gpu:SharedSlice" :$0 v1 v14 @73
 	v16:int = call "Team.slots" v6 v1 @96
@@ -4647,7 +4680,7 @@ func "Normalise" #1 @71 { v1:{} v2:func v3:func v4:int v5:int v6:{int,int,int} v
 	}
 }
 
-func "NormAdjust" :$0 #1 @72 { v1:uint8 v2:$0 v3:$0
+func "NormAdjust" :$0 #1 @73 { v1:uint8 v2:$0 v3:$0
 	v4:uint8 = const "1"
 	v5:bool = eq v1 v4 @21
 	if v5 @20 {
@@ -4657,7 +4690,7 @@ func "NormAdjust" :$0 #1 @72 { v1:uint8 v2:$0 v3:$0
 	return v3 @30
 }
 
-func "NormShift" :$0 #1 @75 { v1:uint8 v2:$0 v3:$0
+func "NormShift" :$0 #1 @76 { v1:uint8 v2:$0 v3:$0
 	v4:uint8 = const "0"
 	v5:bool = eq v1 v4 @20
 	if v5 @19 {
@@ -4670,7 +4703,7 @@ func "NormShift" :$0 #1 @75 { v1:uint8 v2:$0 v3:$0
 	return v9 @34
 }
 
-func "NormTerm" :$0 #1 @76 { v1:uint8 v2:$0
+func "NormTerm" :$0 #1 @77 { v1:uint8 v2:$0
 	v3:uint8 = const "0"
 	v4:bool = eq v1 v3 @18
 	if v4 @17 {
@@ -4680,7 +4713,7 @@ func "NormTerm" :$0 #1 @76 { v1:uint8 v2:$0
 	return v5 @25
 }
 
-func "NormScale" :$0 #1 @77 { v1:uint8 v2:$0 v3:$0 v4:$0
+func "NormScale" :$0 #1 @78 { v1:uint8 v2:$0 v3:$0 v4:$0
 	block {
 		v5:uint8 = const "0"
 		v6:bool = eq v1 v5 @25
@@ -4708,7 +4741,7 @@ func "NormScale" :$0 #1 @77 { v1:uint8 v2:$0 v3:$0 v4:$0
 	return v19 @51
 }
 
-func "sumBefore" :$0 :$0 #1 @79 { v1:{} v2:{int,int,int} v3:[]$0 v4:$0
+func "sumBefore" :$0 :$0 #1 @80 { v1:{} v2:{int,int,int} v3:[]$0 v4:$0
 	v5:*$0 = var v4 @21
 	v6:$0 = zero
 	v7:*$0 = var v6 @25
@@ -4827,7 +4860,7 @@ func "sumBefore" :$0 :$0 #1 @79 { v1:{} v2:{int,int,int} v3:[]$0 v4:$0
 	return v76 v77 @242
 }
 
-func "SumAlong" #1 @78 { v1:{} v2:func v3:func v4:int v5:int v6:{int,int,int}
+func "SumAlong" #1 @79 { v1:{} v2:func v3:func v4:int v5:int v6:{int,int,int}
 	v7:int = call "Team.slots" v6 v1 @48
 	v8:[]$0 = call "weft/gpu:SharedSlice" :$0 v1 v7 @42
 	v9:int v10:int = call "Team.place" v6 v1 @60
@@ -4967,7 +5000,7 @@ func "SumAlong" #1 @78 { v1:{} v2:func v3:func v4:int v5:int v6:{int,int,int}
 	}
 }
 
-func "SumDown" #1 @80 { v1:{} v2:func v3:func v4:int v5:int v6:int
+func "SumDown" #1 @81 { v1:{} v2:func v3:func v4:int v5:int v6:int
 	v7:int = call "weft/gpu:Item.X" v1 @42
 	v8:int v9:int = call "divide" v7 v5 @38
 	v10:$0 = zero
@@ -5052,7 +5085,7 @@ func "SumDown" #1 @80 { v1:{} v2:func v3:func v4:int v5:int v6:int
 	}
 }
 
-func "Rank" :int64 #1 @81 { v1:{bool,bool} v2:$0 v3:int64
+func "Rank" :int64 #1 @82 { v1:{bool,bool} v2:$0 v3:int64
 	v4:int32 = call "weft/gpu:Bitcast" :int32 :$0 v2 @29
 	v5:*int32 = var v4 @21
 	v6:int = const "1"
@@ -5125,13 +5158,13 @@ func "Rank" :int64 #1 @81 { v1:{bool,bool} v2:$0 v3:int64
 	return v50 @111
 }
 
-func "RankIndex" :int64 @85 { v1:int64
+func "RankIndex" :int64 @86 { v1:int64
 	v2:uint32 = convert v1 @13
 	v3:int64 = convert v2 @11
 	return v3 @9
 }
 
-func "exchangeHeld" @88 { v1:*[16]int64 v2:int v3:int
+func "exchangeHeld" @89 { v1:*[16]int64 v2:int v3:int
 	v4:int = zero
 	v5:*int = var v4
 	loop {
@@ -5167,7 +5200,7 @@ func "exchangeHeld" @88 { v1:*[16]int64 v2:int v3:int
 	}
 }
 
-func "mergeHeld" @89 { v1:*[16]int64 v2:int v3:int
+func "mergeHeld" @90 { v1:*[16]int64 v2:int v3:int
 	v6:func = closure { v4:int
 		v5:bool = lt v4 v3
 		if v5 @26 {
@@ -5184,7 +5217,7 @@ func "mergeHeld" @89 { v1:*[16]int64 v2:int v3:int
 	apply v6 v10 @57
 }
 
-func "exchangeItems" @90 { v1:{} v2:[]int64 v3:*[16]int64 v4:int v5:int v6:int v7:int
+func "exchangeItems" @91 { v1:{} v2:[]int64 v3:*[16]int64 v4:int v5:int v6:int v7:int
 	v8:[16]int64 = zero
 	v9:*[16]int64 = var v8 @32
 	v10:int = call "weft/gpu:Item.SubgroupSize" v1 @44
@@ -5302,12 +5335,12 @@ func "exchangeItems" @90 { v1:{} v2:[]int64 v3:*[16]int64 v4:int v5:int v6:int v
 	}
 }
 
-func "SortChunks" @86 { v1:{} v2:func v3:func v4:int v5:int v6:int v7:int v8:int v9:int
+func "SortChunks" @87 { v1:{} v2:func v3:func v4:int v5:int v6:int v7:int v8:int v9:int
 	v10:int = call "weft/gpu:Item.GroupSizeX" v1 @40
 	v11:int = const "1"
 	v12:int = add v9 v11
 	v13:int = mul v10 v12
-	v14:[]int64 = call "weft/gpu:SharedSlice" :int64 v1 v13 @51
+	v14:[]int64 = call "weft/gpu:SharedUninit" :int64 v1 v13 @51
 	v19:func = closure :*int64 { v15:int
 		v16:int = div v15 v9 @80
 		v17:int = add v15 v16
@@ -5559,7 +5592,75 @@ func "SortChunks" @86 { v1:{} v2:func v3:func v4:int v5:int v6:int v7:int v8:int
 	}
 }
 
-func "Tabulate" #1 @91 { v1:{} v2:func v3:func
+func "Classes.key" :int64 @94 { v1:{int,int} v2:func v3:int v4:int v5:int
+	v6:int = field v1 @31
+	v7:int = mul v5 v6
+	v8:int = add v4 v7
+	v9:int = field v1 #1 @51
+	v10:int = const "1"
+	v11:int = sub v9 v10
+	v12:int = min v8 v11
+	v13:uint64 = zero
+	v14:{int,int,uint64} = compose v3 v12 v13 @37
+	v15:int64 = apply v2 v14 @36
+	v16:*int64 = var v15 @33
+	v17:int = field v1 #1 @63
+	v18:bool = le v17 v8
+	if v18 @59 {
+		v19:int64 = const "9223372036854775807"
+		store v16 v19 @65
+	}
+	v20:int64 = load v16 @73
+	return v20 @72
+}
+
+func "LeastOfClass" :int64 @92 { v1:func v2:{int,int} v3:int v4:{int,int,uint64}
+	v5:int64 = const "9223372036854775807"
+	v6:*int64 = var v5 @21
+	v7:int = zero
+	v8:*int = var v7
+	loop {
+		v9:int = load v8
+		v10:bool = lt v9 v3
+		if v10 @34 {
+		} {
+			break
+		}
+		block {
+			v11:int = field v4 @50
+			v12:int = field v4 #1 @54
+			v13:int64 = call "Classes.key" v2 v1 v11 v12 v9 @45
+			v14:int64 = load v6 @40
+			v15:int64 = min v14 v13
+			store v6 v15 @36
+		}
+		v16:int = const "1"
+		v17:int = add v9 v16
+		store v8 v17
+	}
+	v18:int64 = load v6 @62
+	return v18 @61
+}
+
+func "KeysOfClasses" :int64 @95 { v1:func v2:func v3:{int,int} v4:int v5:{int,int,uint64}
+	v6:int = field v5 #1 @31
+	v7:int v8:int = call "divide" v6 v4 @28
+	v9:int = field v5 @59
+	v10:uint64 = zero
+	v11:{int,int,uint64} = compose v9 v7 v10 @53
+	v12:int64 = apply v2 v11 @52
+	v13:int64 = call "RankIndex" v12 @50
+	v14:int = field v5 @45
+	v15:int = convert v13 @48
+	v16:int = field v3 @72
+	v17:int = const "1"
+	v18:int = sub v16 v17
+	v19:int = and v15 v18
+	v20:int64 = call "Classes.key" v3 v1 v14 v19 v8 @40
+	return v20 @36
+}
+
+func "Tabulate" #1 @96 { v1:{} v2:func v3:func
 	v4:int = call "weft/gpu:Item.Y" v1 @31
 	v5:int = call "weft/gpu:Item.X" v1 @37
 	v6:int = call "weft/gpu:Item.Y" v1 @49
@@ -5570,56 +5671,65 @@ func "Tabulate" #1 @91 { v1:{} v2:func v3:func
 	apply v2 v4 v5 v10 @27
 }
 
-func "TabulateRuns" #1 @93 { v1:{} v2:func v3:func v4:int v5:int
+func "TabulateRuns" #1 @98 { v1:{} v2:func v3:func v4:int v5:int
 	v6:int = call "weft/gpu:Item.X" v1 @40
 	v7:int v8:int = call "divide" v6 v4 @36
-	v9:[16]$0 = zero
-	v10:*[16]$0 = var v9 @47
-	v11:int = zero
-	v12:*int = var v11
-	loop {
-		v13:int = load v12
-		v14:bool = lt v13 v5
-		if v14 @57 {
-		} {
-			break
-		}
-		block {
-			v15:int = mul v8 v5
-			v16:int = add v15 v13
-			v17:uint64 = zero
-			v18:{int,int,uint64} = compose v7 v16 v17 @66
-			v19:$0 = apply v3 v18 @65
-			v20:*$0 = index v10 v13 @60
-			store v20 v19 @62
-		}
-		v21:int = const "1"
-		v22:int = add v13 v21
-		store v12 v22
+	v9:int = const "1"
+	v10:bool = eq v5 v9 @48
+	if v10 @47 {
+		v11:uint64 = zero
+		v12:{int,int,uint64} = compose v7 v8 v11 @59
+		v13:$0 = apply v3 v12 @58
+		apply v2 v7 v8 v13 @52
+		return @72
 	}
-	v23:int = zero
-	v24:*int = var v23
+	v14:[16]$0 = zero
+	v15:*[16]$0 = var v14 @76
+	v16:int = zero
+	v17:*int = var v16
 	loop {
-		v25:int = load v24
-		v26:bool = lt v25 v5
-		if v26 @87 {
+		v18:int = load v17
+		v19:bool = lt v18 v5
+		if v19 @86 {
 		} {
 			break
 		}
 		block {
-			v27:int = mul v8 v5
-			v28:int = add v27 v25
-			v29:*$0 = index v10 v25 @100
-			v30:$0 = load v29 @102
-			apply v2 v7 v28 v30 @90
+			v20:int = mul v8 v5
+			v21:int = add v20 v18
+			v22:uint64 = zero
+			v23:{int,int,uint64} = compose v7 v21 v22 @95
+			v24:$0 = apply v3 v23 @94
+			v25:*$0 = index v15 v18 @89
+			store v25 v24 @91
 		}
-		v31:int = const "1"
-		v32:int = add v25 v31
-		store v24 v32
+		v26:int = const "1"
+		v27:int = add v18 v26
+		store v17 v27
+	}
+	v28:int = zero
+	v29:*int = var v28
+	loop {
+		v30:int = load v29
+		v31:bool = lt v30 v5
+		if v31 @116 {
+		} {
+			break
+		}
+		block {
+			v32:int = mul v8 v5
+			v33:int = add v32 v30
+			v34:*$0 = index v15 v30 @129
+			v35:$0 = load v34 @131
+			apply v2 v7 v33 v35 @119
+		}
+		v36:int = const "1"
+		v37:int = add v30 v36
+		store v29 v37
 	}
 }
 
-func "FirstTile" :int :int @95 { v1:int
+func "FirstTile" :int :int @100 { v1:int
 	v2:int = zero
 	v3:*int = var v2 @7
 	v4:int = zero
@@ -5631,7 +5741,7 @@ func "FirstTile" :int :int @95 { v1:int
 	return v6 v7 @13
 }
 
-func "StepTiles" :int :int @96 { v1:func v2:int v3:int v4:int v5:int v6:int v7:int
+func "StepTiles" :int :int @101 { v1:func v2:int v3:int v4:int v5:int v6:int v7:int
 	v8:*int = var v7 @18
 	v9:int = zero
 	v10:*int = var v9 @22
@@ -5657,7 +5767,7 @@ func "StepTiles" :int :int @96 { v1:func v2:int v3:int v4:int v5:int v6:int v7:i
 	return v23 v26 @59
 }
 
-func "Staging.kth" :int @101 { v1:{int,int,int,int,bool} v2:{} v3:int v4:int v5:int
+func "Staging.kth" :int @106 { v1:{int,int,int,int,bool,int,int} v2:{} v3:int v4:int v5:int
 	v6:int = call "weft/gpu:Item.LocalX" v2 @27
 	v7:int = call "weft/gpu:Item.GroupSizeX" v2 @35
 	v8:int = mul v3 v7
@@ -5674,9 +5784,18 @@ func "Staging.kth" :int @101 { v1:{int,int,int,int,bool} v2:{} v3:int v4:int v5:
 	return v9 @66
 }
 
-func "Transpose" #1 @98 { v1:{} v2:func v3:[]$0 v4:func v5:func v6:func v7:func v8:func v9:int v10:{int,int,int,int,bool}
+func "Staging.spread" :int @107 { v1:{int,int,int,int,bool,int,int} v2:int
+	v3:int = field v1 #5 @23
+	v4:int v5:int = call "divide" v2 v3 @18
+	v6:int = field v1 #6 @33
+	v7:int = mul v4 v6
+	v8:int = add v2 v7
+	return v8 @26
+}
+
+func "Transpose" #1 @103 { v1:{} v2:func v3:[]$0 v4:func v5:func v6:func v7:func v8:func v9:int v10:{int,int,int,int,bool,int,int}
 	v11:int = field v10 @56
-	v12:[]$0 = call "weft/gpu:SharedSlice" :$0 v1 v11 @51
+	v12:[]$0 = call "weft/gpu:SharedUninit" :$0 v1 v11 @51
 	v13:int = call "weft/gpu:Item.GroupX" v1 @68
 	v14:int v15:int = apply v4 v13 @64
 	v16:[32]$0 = zero
@@ -5750,119 +5869,123 @@ func "Transpose" #1 @98 { v1:{} v2:func v3:[]$0 v4:func v5:func v6:func v7:func 
 					break
 				}
 				block {
-					v56:int = field v10 #2 @171
-					v57:int = call "Staging.kth" v10 v1 v49 v56 v9 @164
-					v58:int = apply v6 v57 v54 @160
-					v59:int = field v10 #2 @186
-					v60:int = mul v49 v59
+					v56:int = field v10 #2 @175
+					v57:int = call "Staging.kth" v10 v1 v49 v56 v9 @168
+					v58:int = const "0"
+					v59:int = apply v6 v57 v58 @164
+					v60:int = call "Staging.spread" v10 v59 @162
 					v61:int = add v60 v54
-					v62:*$0 = index v17 v61 @181
-					v63:$0 = load v62 @189
-					v64:*$0 = index v12 v58 @158
-					store v64 v63 @178
+					v62:int = field v10 #2 @193
+					v63:int = mul v49 v62
+					v64:int = add v63 v54
+					v65:*$0 = index v17 v64 @188
+					v66:$0 = load v65 @196
+					v67:*$0 = index v12 v61 @158
+					store v67 v66 @185
 				}
-				v65:int = const "1"
-				v66:int = add v54 v65
-				store v53 v66
+				v68:int = const "1"
+				v69:int = add v54 v68
+				store v53 v69
 			}
 		}
-		v67:int = const "1"
-		v68:int = add v49 v67
-		store v48 v68
+		v70:int = const "1"
+		v71:int = add v49 v70
+		store v48 v71
 	}
-	call "weft/gpu:Item.Barrier" v1 @196
-	v69:int = field v10 #1 @205
-	v70:int = field v10 #3 @209
-	v71:int = div v69 v70 @206
-	v72:int = zero
-	v73:*int = var v72
+	call "weft/gpu:Item.Barrier" v1 @203
+	v72:int = field v10 #1 @212
+	v73:int = field v10 #3 @216
+	v74:int = div v72 v73 @213
+	v75:int = zero
+	v76:*int = var v75
 	loop {
-		v74:int = load v73
-		v75:bool = lt v74 v71
-		if v75 @203 {
+		v77:int = load v76
+		v78:bool = lt v77 v74
+		if v78 @210 {
 		} {
 			break
 		}
 		block {
-			v76:int = field v10 #3 @217
-			v77:int = zero
-			v78:*int = var v77
+			v79:int = field v10 #3 @224
+			v80:int = zero
+			v81:*int = var v80
 			loop {
-				v79:int = load v78
-				v80:bool = lt v79 v76
-				if v80 @215 {
+				v82:int = load v81
+				v83:bool = lt v82 v79
+				if v83 @222 {
 				} {
 					break
 				}
 				block {
-					v81:int = field v10 #3 @244
-					v82:int = call "Staging.kth" v10 v1 v74 v81 v9 @237
-					v83:int = field v10 #3 @251
-					v84:int = mul v82 v83
-					v85:int = add v84 v79
-					v86:int = const "0"
-					v87:int = apply v7 v85 v86 @233
-					v88:int = field v10 #3 @225
-					v89:int = mul v74 v88
-					v90:int = add v89 v79
-					v91:*$0 = index v12 v87 @231
-					v92:$0 = load v91 @257
-					v93:*$0 = index v17 v90 @220
-					store v93 v92 @228
+					v84:int = field v10 #3 @255
+					v85:int = call "Staging.kth" v10 v1 v77 v84 v9 @248
+					v86:int = field v10 #3 @262
+					v87:int = mul v85 v86
+					v88:int = add v87 v82
+					v89:int = const "0"
+					v90:int = apply v7 v88 v89 @244
+					v91:int = call "Staging.spread" v10 v90 @242
+					v92:int = field v10 #3 @232
+					v93:int = mul v77 v92
+					v94:int = add v93 v82
+					v95:*$0 = index v12 v91 @238
+					v96:$0 = load v95 @269
+					v97:*$0 = index v17 v94 @227
+					store v97 v96 @235
 				}
-				v94:int = const "1"
-				v95:int = add v79 v94
-				store v78 v95
+				v98:int = const "1"
+				v99:int = add v82 v98
+				store v81 v99
 			}
 		}
-		v96:int = const "1"
-		v97:int = add v74 v96
-		store v73 v97
+		v100:int = const "1"
+		v101:int = add v77 v100
+		store v76 v101
 	}
-	v98:int = field v10 #1 @267
-	v99:int = field v10 #3 @271
-	v100:int = div v98 v99 @268
-	v101:int = zero
-	v102:*int = var v101
+	v102:int = field v10 #1 @279
+	v103:int = field v10 #3 @283
+	v104:int = div v102 v103 @280
+	v105:int = zero
+	v106:*int = var v105
 	loop {
-		v103:int = load v102
-		v104:bool = lt v103 v100
-		if v104 @265 {
+		v107:int = load v106
+		v108:bool = lt v107 v104
+		if v108 @277 {
 		} {
 			break
 		}
 		block {
-			v105:int = field v10 #3 @279
-			v106:int = zero
-			v107:*int = var v106
+			v109:int = field v10 #3 @291
+			v110:int = zero
+			v111:*int = var v110
 			loop {
-				v108:int = load v107
-				v109:bool = lt v108 v105
-				if v109 @277 {
+				v112:int = load v111
+				v113:bool = lt v112 v109
+				if v113 @289 {
 				} {
 					break
 				}
 				block {
-					v110:int = field v10 #3 @299
-					v111:int = call "Staging.kth" v10 v1 v103 v110 v9 @292
-					v112:int = apply v8 v111 v108 @288
-					v113:int = const "0"
-					v114:int = add v15 v112
-					v115:int = field v10 #3 @313
-					v116:int = mul v103 v115
-					v117:int = add v116 v108
-					v118:*$0 = index v17 v117 @308
-					v119:$0 = load v118 @316
-					apply v2 v113 v114 v119 @282
+					v114:int = field v10 #3 @311
+					v115:int = call "Staging.kth" v10 v1 v107 v114 v9 @304
+					v116:int = apply v8 v115 v112 @300
+					v117:int = const "0"
+					v118:int = add v15 v116
+					v119:int = field v10 #3 @325
+					v120:int = mul v107 v119
+					v121:int = add v120 v112
+					v122:*$0 = index v17 v121 @320
+					v123:$0 = load v122 @328
+					apply v2 v117 v118 v123 @294
 				}
-				v120:int = const "1"
-				v121:int = add v108 v120
-				store v107 v121
+				v124:int = const "1"
+				v125:int = add v112 v124
+				store v111 v125
 			}
 		}
-		v122:int = const "1"
-		v123:int = add v103 v122
-		store v102 v123
+		v126:int = const "1"
+		v127:int = add v107 v126
+		store v106 v127
 	}
 }
 `

@@ -144,3 +144,12 @@ func TestTilesAreFullAndCoverAll(t *testing.T) {
 		}
 	}
 }
+
+func TestGapsSpreadAShortAxisOverBanks(t *testing.T) {
+	for width, want := range map[int][2]int{8: {64, 2}, 3: {1, 0}, 4096: {1, 0}} {
+		tiling := Dense(4096, width).Permuted([]int{1, 0}).Tile(8192, 2)
+		if period, gap := tiling.Gaps(8, 8, 2); [2]int{period, gap} != want {
+			t.Errorf("rows of %d have a gap of %d after every %d, want %v", width, gap, period, want)
+		}
+	}
+}

@@ -92,6 +92,36 @@ func (l Layout) Tile(volume, elemSize int) Tiling {
 	return t
 }
 
+// Gaps says how else to pad a staging array that has no padding yet: by a gap after every so
+// many elements, which readRun divides. It counts how a subgroup's first accesses fall into banks.
+func (t Tiling) Gaps(readRun, writeRun, elemSize int) (period, gap int) {
+	const lanes, banks, wordSize = 32, 32, 4
+	word := max(elemSize, wordSize)
+	conflicts := func(l Layout, run, period, gap int) (most int) {
+		var words [banks][]int
+		for lane := range min(lanes, l.Count()/run) {
+			i := l.At(lane * run)
+			at := (i + i/period*gap) * elemSize / word
+			if bank := &words[at%(banks*wordSize/word)]; !slices.Contains(*bank, at) {
+				*bank = append(*bank, at)
+				most = max(most, len(*bank))
+			}
+		}
+		return most
+	}
+	period = 1
+	least := conflicts(t.Fetch, writeRun, 1, 0) // the stores are wide while there are no gaps
+	if !t.Stage.Contiguous() || least <= 4 {
+		return period, 0
+	}
+	for every := 16; every <= 1024; every *= 2 {
+		if n := conflicts(t.Stage, readRun, every, word/elemSize) + conflicts(t.Fetch, writeRun, every, word/elemSize); n < least {
+			period, gap, least = every, word/elemSize, n
+		}
+	}
+	return period, gap
+}
+
 // firstOutOfOrder is the result's fastest axis that is not as fast in the source, or -1.
 func firstOutOfOrder(readOrder, writeOrder []int) int {
 	for i, axis := range writeOrder {
