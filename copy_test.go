@@ -197,6 +197,21 @@ func TestLongCopiesInEveryDirection(t *testing.T) {
 	})
 }
 
+// On some devices such a copy is a kernel.
+func TestLongAlignedCopyReplacesFailedData(t *testing.T) {
+	const n = 5<<20 + 5
+	values := counting(n, func(i int) int32 { return int32(i) })
+	wefttest.Each(t, func(t *testing.T, dev *weft.Device) {
+		dst, src, q := must(weft.Alloc[int32](dev, n+4)), must(weft.Upload(dev, values)), newQueue(t, dev)
+		defer dst.Free()
+		defer src.Free()
+		failed := q.Submit(addOp(weft.Grid(2), dst.Slice(4, 5), 1))
+		q.Submit(weft.Copy(dst.Slice(4, n+4), src))
+		wantContents(t, dst, append(make([]int32, 4), values...)...)
+		wantFault(t, failed.Wait(t.Context()), "add")
+	})
+}
+
 func TestCopiesAreInOrderWithBothDevices(t *testing.T) {
 	eachDirection(t, func(t *testing.T, dev *weft.Device, to, from place) {
 		here, atDst, atSrc := newQueue(t, dev), newQueue(t, to.dev), newQueue(t, from.dev)

@@ -169,6 +169,9 @@ func (s *submission) launchCopyRows(dst, src strided, shape [3]int) error {
 		number(dst.stride[1]>>shift), number(dst.stride[2]>>shift),
 		number(src.stride[1]>>shift), number(src.stride[2]>>shift), TypeArg(word.Type))
 	args, types := splitTypes(since(s.ownArgs, first))
-	s.ownSteps = append(s.ownSteps, launchStep{builtin.CopyRows, word.Run, grid.Group(group[:]), args, types, nil})
+	s.ownSteps = append(s.ownSteps, launchStep{
+		kernel: builtin.CopyRows, run: word.Run, grid: grid.Group(group[:]), args: args, types: types,
+		overwrites: dst.stride == src.stride && dst.bounds(shape).size == shape[0]*shape[1]*shape[2],
+	})
 	return s.ownSteps[len(s.ownSteps)-1].plan(s)
 }

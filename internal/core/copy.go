@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/weft-gpu/weft/internal/abi"
 	"github.com/weft-gpu/weft/internal/driver"
 	"github.com/weft-gpu/weft/internal/order"
 )
@@ -19,6 +20,8 @@ func (c *copyStep) plan(s *submission) error {
 	case err != nil:
 	case c.dst.len != c.src.len:
 		err = fmt.Errorf("the copy's destination has %d elements, but its source has %d", c.dst.len, c.src.len)
+	case s.device.copiesSlowly(dst, src):
+		err = c.planAsKernel(s, dst, src)
 	default:
 		err = s.copyLinear(dst, src)
 	}
@@ -26,6 +29,24 @@ func (c *copyStep) plan(s *submission) error {
 		s.spoil(dst)
 	}
 	return err
+}
+
+// copiesSlowly tells whether a copy gains enough from a kernel to be worth compiling one. NVIDIA's
+// Vulkan driver copies within a card at a fifth of the speed of its memory.
+func (d *Device) copiesSlowly(dst, src extent) bool {
+	const long, word = 16 << 20, 16
+	within := func(e extent) bool { return e.store.device == d && !e.pinned() && e.Offset%word == 0 }
+	return dst.Size >= long && d.limits.Target.NVIDIA && d.limits.Target.Format == abi.SPIRV &&
+		within(dst) && within(src) && !dst.Overlaps(src.Region)
+}
+
+func (c *copyStep) planAsKernel(s *submission, dst, src extent) error {
+	const row = 4096
+	shape, rest := [3]int{row, dst.Size / row, 1}, dst.Size%row
+	if rest > 0 {
+		s.copy(dst.slice(dst.Size-rest, rest), src.slice(dst.Size-rest, rest))
+	}
+	return s.launchCopyRows(packed(c.dst.owner, c.dst.offset, shape), packed(c.src.owner, c.src.offset, shape), shape)
 }
 
 // useEnds is use for a copy's buffers, one of which may be another device's. After an

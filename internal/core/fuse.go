@@ -68,7 +68,7 @@ func (s *submission) gather(run *fusion, list []postponed) (int, error) {
 			break
 		}
 		l := &s.launches[n.launch-1]
-		if i > 0 && (l.grid != run.launches[0].grid || l.whole != run.launches[0].whole) {
+		if l.step.overwrites || i > 0 && (l.grid != run.launches[0].grid || l.whole != run.launches[0].whole) {
 			break
 		}
 		if l.cost == 0 {

@@ -32,7 +32,7 @@ func Launch(k Kernel, run func(*native.Row), grid Range, args []Arg) Op {
 			break
 		}
 	}
-	return Op{&launchStep{k, run, grid, args, types, nil}}
+	return Op{&launchStep{kernel: k, run: run, grid: grid, args: args, types: types}}
 }
 
 type launchStep struct {
@@ -42,6 +42,8 @@ type launchStep struct {
 	args   []Arg // for the parameters, and then those bound to functions
 	types  []Arg
 	part   *part // nil if all of the grid runs
+
+	overwrites bool // it is a linear copy, which replaces all that it writes
 }
 
 // launch is a launchStep, resolved for one submission.
@@ -240,9 +242,12 @@ func (s *submission) accessesOf(l *launch) []access {
 	accesses := s.planner.accesses[:0]
 	accesses = append(accesses, l.sizes.as(order.Read))
 	for i, use := range l.program.Params {
-		if use.Writes {
+		switch {
+		case use.Writes && l.step.overwrites:
+			accesses = append(accesses, l.args[i].as(order.Overwrite))
+		case use.Writes:
 			accesses = append(accesses, l.args[i].as(order.Write))
-		} else if use.Reads {
+		case use.Reads:
 			accesses = append(accesses, l.args[i].as(order.Read))
 		}
 	}
