@@ -75,8 +75,7 @@ func (p Pairing) Start(pair, side int) int {
 
 // locate undoes Start, for a strip's number.
 func (p Pairing) locate(strip int) (pair, side int) {
-	if strip&int(p) != 0 {
-		side = 1
-	}
-	return strip>>1&-int(p) | strip&(int(p)-1), side
+	// Quotients and remainders, unlike masks, show the compiler the results' ranges.
+	n, gap := uint(strip), uint(p)
+	return int(n/(2*gap)*gap + n%gap), int(n / gap % 2)
 }

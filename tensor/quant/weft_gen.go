@@ -378,7 +378,7 @@ decl "" "strip.go" "Strip" hash=2468e6f1fc12dc29
 decl "" "codes.go" "codes" hash=aafa44cbce6f8560
 decl "" "strip.go" "levelsTable" hash=2b6638f9022c740d
 decl "" "blocks.go" "Pairing" hash=e2482fa3e5e2ac66
-decl "" "blocks.go" "Pairing.locate" hash=45742c066e12f763
+decl "" "blocks.go" "Pairing.locate" hash=64141c8c079cfebc
 decl "" "strip.go" "Strip.Half" hash=e3406abdc817a1cf
 decl "" "strip.go" "Strip.levelsOf" hash=a9f002c5664f9a25
 decl "" "strip.go" "evenLevels" hash=1887a1b14ca4cd29
@@ -471,26 +471,22 @@ func "Pairing.locate" :int :int @7 { v1:int v2:int
 	v4:*int = var v3 @12
 	v5:int = zero
 	v6:*int = var v5 @14
-	v7:int = and v2 v1
-	v8:int = const "0"
-	v9:bool = eq v7 v8 @25
-	v10:bool = not v9
-	if v10 @19 {
-		v11:int = const "1"
-		store v6 v11 @28
-	}
-	v12:uint = const "1"
-	v13:int = shr v2 v12 @35
-	v14:int = neg v1
-	v15:int = and v13 v14
-	v16:int = const "1"
-	v17:int = sub v1 v16
-	v18:int = and v2 v17
-	v19:int = or v15 v18
-	v20:int = load v6 @55
-	store v4 v19 @33
-	store v6 v20 @33
-	return v19 v20 @33
+	v7:uint = convert v2 @23
+	v8:uint = convert v1 @28
+	v9:uint = const "2"
+	v10:uint = mul v9 v8
+	v11:uint = div v7 v10 @36
+	v12:uint = mul v11 v8
+	v13:uint = rem v7 v8 @46
+	v14:uint = add v12 v13
+	v15:int = convert v14 @34
+	v16:uint = div v7 v8 @53
+	v17:uint = const "2"
+	v18:uint = rem v16 v17 @55
+	v19:int = convert v18 @51
+	store v4 v15 @32
+	store v6 v19 @32
+	return v15 v19 @32
 }
 
 func "lookUp" :float32 :float32 :float32 :float32 @11 { v1:*[16]float32 v2:uint32
