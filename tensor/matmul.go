@@ -12,6 +12,9 @@ import (
 // MatMul multiplies the matrices in the last two axes, [..., m, k] by [..., k, n], and broadcasts
 // the others. As in NumPy, a vector is a row on the left and a column on the right, and that axis
 // is then dropped. Products of 16-bit floats are summed in float32.
+//
+// Quantised weights are read from their blocks if those lie along k, as in MatMul(x, w.Transpose(0, 1)).
+// The result is Float32. With over 8 rows of 16-bit floats, each weight is first rounded to their type.
 func MatMul(a, b *Tensor) *Tensor {
 	if bad := broken(a, b); bad != nil {
 		return bad
@@ -41,7 +44,11 @@ func MatMul(a, b *Tensor) *Tensor {
 	if depth == 0 {
 		return zerosFor(d, shape, a)
 	}
-	rows, columns = rows.Cast(d.factor()).inBatch(batch), columns.Cast(d.factor()).Transpose(-1, -2).inBatch(batch)
+	columns = columns.Transpose(-1, -2)
+	if result := quantizedProduct(rows.inBatch(batch), columns.inBatch(batch), shape); result != nil {
+		return result
+	}
+	rows, columns = rows.Cast(d.factor()).inBatch(batch), columns.Cast(d.factor()).inBatch(batch)
 	return operator(d.working(), shape, n, func(c *call) weft.Op { return factors[d.factor()].multiply(c, m, n, depth) },
 		buffered(rows), buffered(columns)).Cast(d)
 }
@@ -68,6 +75,7 @@ func (d DType) factor() DType {
 // factor is what can be done with such a type. The results are of its working type.
 type factor interface {
 	multiply(c *call, rows, columns, depth int) weft.Op
+	multiplyChosen(c *call, expert weft.Func[func(batch int) int], depth int) weft.Op
 	convolve(c *call, how product.Convolution, channels int) weft.Op
 }
 

@@ -133,6 +133,8 @@ WORK = {
     "quantize-q4_0": lambda a: Blocks(a, "Q4_0"),
     "dequantize": torch.clone,
     "get-rows-q4_0": lambda w, ids: F.embedding(ids, w),
+    **dict.fromkeys("matrix-vector-q4_0 matrix-vector-q8_0 matmul-q4_0".split(), F.linear),
+    **dict.fromkeys(["experts", "experts-q4_0"], lambda w, a, ids: (w[ids] @ a[..., None])[..., 0]),
 
     "sum-rows": lambda a: a.sum(1),
     "sum-columns": lambda a: a.sum(0),

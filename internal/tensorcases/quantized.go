@@ -37,6 +37,44 @@ func quantize(f quant.Format) Case {
 	}
 }
 
+// lastSwapped is a with its last two axes swapped.
+func lastSwapped(a Array) Array {
+	swap := func(s []int) []int { return with(with(s, -1, s[len(s)-2]), -2, s[len(s)-1]) }
+	return Array{swap(a.Shape), func(at []int) float64 { return a.At(swap(at)) }}
+}
+
+func quantizedProduct(name string, f quant.Format, small, large Shapes, shapes ...Shapes) Case {
+	return Case{
+		Name:  name + "-" + strings.ToLower(f.String()),
+		Build: func(x tensors) *tensor.Tensor { return tensor.MatMul(x[0], x[1].Transpose(-1, -2)).Cast(x[0].DType()) },
+		Want:  func(x []Array) Array { return wantProduct([]Array{x[0], lastSwapped(x[1])}) },
+		Types: types{f16, f32, bf16}, Inputs: []Input{{Lo: -4, Hi: 4}, weights(f)}, Slack: 2, Shapes: shapes, Small: small, Large: large,
+	}
+}
+
+// experts takes matrices with a row for each output, then vectors, then indexes.
+func experts(name string, w Input, dtypes types) Case {
+	return Case{
+		Name: name,
+		Build: func(x tensors) *tensor.Tensor {
+			return tensor.MatMulIndexed(x[1], x[0].Transpose(1, 2), x[2]).Cast(x[1].DType())
+		},
+		Want: func(x []Array) Array {
+			batch := broadcastShape([]Array{{Shape: batchOf(1, x[1])}, x[2]})
+			return Array{append(batch, x[0].Shape[1]), func(at []int) (total float64) {
+				outer, row := slices.Clip(at[:len(batch)]), at[len(batch)]
+				for k := range x[0].Shape[2] {
+					total += x[1].Broadcast(append(outer, k)) * x[0].At([]int{int(x[2].Broadcast(outer)), row, k})
+				}
+				return total
+			}}
+		},
+		Types: dtypes, Inputs: []Input{w, {Lo: -4, Hi: 4}, ids}, Slack: 2,
+		Shapes: []Shapes{{{5, 19, 96}, {3, 1, 96}, {3, 2}}, {{2, 3, 32}, {32}, {}}, {{2, 3, 32}, {0, 32}, {0}}, {{2, 3, 0}, {2, 0}, {2}}},
+		Small:  Shapes{{16, 768, 2048}, {1, 1, 2048}, {1, 4}}, Large: Shapes{{64, 768, 2048}, {16, 1, 2048}, {16, 8}},
+	}
+}
+
 // Those that are timed give float16, as does the peer, which keeps its weights so.
 var quantizedCases = []Case{
 	quantize(quant.Q8_0),
@@ -55,4 +93,11 @@ var quantizedCases = []Case{
 		Types: types{f16}, Inputs: []Input{weights(quant.Q4_0), ids}, Shapes: []Shapes{{{9, 96}, {11}}, {{4, 32}, {0}}},
 		Small: Shapes{{32000, 1024}, {64}}, Large: Shapes{{32000, 4096}, {16384}},
 	},
+	quantizedProduct("matrix-vector", quant.Q4_0, Shapes{{2048}, {2048, 2048}}, Shapes{{4096}, {65536, 4096}},
+		Shapes{{3, 96}, {21, 96}}, Shapes{{2, 1, 32}, {2, 5, 32}}, Shapes{{2, 0}, {3, 0}}),
+	quantizedProduct("matrix-vector", quant.Q8_0, Shapes{{2048}, {2048, 2048}}, Shapes{{4096}, {65536, 4096}}, Shapes{{1056}, {7, 1056}}),
+	quantizedProduct("matmul", quant.Q4_0, Shapes{{64, 2048}, {2048, 2048}}, Shapes{{4096, 4096}, {4096, 4096}},
+		Shapes{{2, 11, 96}, {21, 96}}, Shapes{{2, 17, 32}, {2, 5, 32}}),
+	experts("experts", Input{Lo: -4, Hi: 4}, types{f16, f32, i32}),
+	experts("experts-q4_0", weights(quant.Q4_0), types{f16, f32}),
 }

@@ -58,11 +58,79 @@ func weftBind_InBlocks(row *bind.Row) func(block int, k int) float32 {
 	return func(arg1 int, arg2 int) float32 { return InBlocks(arg0, arg1, arg2) }
 }
 
+// VectorsFn passes Vectors to a kernel, with its first arguments bound.
+func VectorsFn(value weft.Func[func(p kernels.Place) float32], vectors int) weft.Func[func(batch int, vector int, k int) float32] {
+	return bind.NewBoundFunc(weftModule, "Vectors", weftBind_Vectors, bind.Func(value), bind.Value(vectors))
+}
+
+func weftBind_Vectors(row *bind.Row) func(batch int, vector int, k int) float32 {
+	arg0 := bind.FuncArg[func(p kernels.Place) float32](row, 0)
+	arg1 := bind.ValueArg[int](row, 1)
+	return func(arg2 int, arg3 int, arg4 int) float32 { return Vectors(arg0, arg1, arg2, arg3, arg4) }
+}
+
+// ResultsFn passes Results to a kernel, with its first arguments bound.
+func ResultsFn(store weft.Func[func(row int, col int, v float32)], vectors int) weft.Func[func(batch int, row int, vector int, sum float32)] {
+	return bind.NewBoundFunc(weftModule, "Results", weftBind_Results, bind.Func(store), bind.Value(vectors))
+}
+
+func weftBind_Results(row *bind.Row) func(batch int, row int, vector int, sum float32) {
+	arg0 := bind.FuncArg[func(row int, col int, v float32)](row, 0)
+	arg1 := bind.ValueArg[int](row, 1)
+	return func(arg2 int, arg3 int, arg4 int, arg5 float32) { Results(arg0, arg1, arg2, arg3, arg4, arg5) }
+}
+
+// RowsFn passes Rows to a kernel, with its first arguments bound.
+func RowsFn[T any](runs weft.Func[func(run int) [8]float32], start weft.Func[func(row int, col int) int], convert weft.Func[func(float32) T]) weft.Func[func(batch int, row int, run int) ([8]T, bool)] {
+	return bind.NewBoundFunc(weftModule, "Rows", weftBind_Rows[T], bind.Func(runs), bind.Func(start), bind.Func(convert), bind.Type[T]())
+}
+
+func weftBind_Rows[T any](row *bind.Row) func(batch int, row int, run int) ([8]T, bool) {
+	arg0 := bind.FuncArg[func(run int) [8]float32](row, 0)
+	arg1 := bind.FuncArg[func(row int, col int) int](row, 1)
+	arg2 := bind.FuncArg[func(float32) T](row, 2)
+	return func(arg3 int, arg4 int, arg5 int) ([8]T, bool) { return Rows[T](arg0, arg1, arg2, arg3, arg4, arg5) }
+}
+
+// ChooseFn passes Choose to a kernel, with its first arguments bound.
+func ChooseFn(ids weft.Func[func(p kernels.Place) int64], experts int) weft.Func[func(batch int) int] {
+	return bind.NewBoundFunc(weftModule, "Choose", weftBind_Choose, bind.Func(ids), bind.Value(experts))
+}
+
+func weftBind_Choose(row *bind.Row) func(batch int) int {
+	arg0 := bind.FuncArg[func(p kernels.Place) int64](row, 0)
+	arg1 := bind.ValueArg[int](row, 1)
+	return func(arg2 int) int { return Choose(arg0, arg1, arg2) }
+}
+
+// ChosenStartFn passes ChosenStart to a kernel, with its first arguments bound.
+func ChosenStartFn(start weft.Func[func(row int, col int) int], expert weft.Func[func(batch int) int]) weft.Func[func(batch int, row int) int] {
+	return bind.NewBoundFunc(weftModule, "ChosenStart", weftBind_ChosenStart, bind.Func(start), bind.Func(expert))
+}
+
+func weftBind_ChosenStart(row *bind.Row) func(batch int, row int) int {
+	arg0 := bind.FuncArg[func(row int, col int) int](row, 0)
+	arg1 := bind.FuncArg[func(batch int) int](row, 1)
+	return func(arg2 int, arg3 int) int { return ChosenStart(arg0, arg1, arg2, arg3) }
+}
+
+// ChosenRowsFn passes ChosenRows to a kernel, with its first arguments bound.
+func ChosenRowsFn[T any](load weft.Func[func(batch int, row int, run int) ([8]T, bool)], expert weft.Func[func(batch int) int]) weft.Func[func(batch int, row int, run int) ([8]T, bool)] {
+	return bind.NewBoundFunc(weftModule, "ChosenRows", weftBind_ChosenRows[T], bind.Func(load), bind.Func(expert), bind.Type[T]())
+}
+
+func weftBind_ChosenRows[T any](row *bind.Row) func(batch int, row int, run int) ([8]T, bool) {
+	arg0 := bind.FuncArg[func(batch int, row int, run int) ([8]T, bool)](row, 0)
+	arg1 := bind.FuncArg[func(batch int) int](row, 1)
+	return func(arg2 int, arg3 int, arg4 int) ([8]T, bool) { return ChosenRows[T](arg0, arg1, arg2, arg3, arg4) }
+}
+
 var weftModule = bind.NewModule(1, weftIR, weftSource)
 
 // A kernel refuses to run if its source no longer matches its IR.
 //
 //go:embed "packed.go"
+//go:embed "product.go"
 var weftSource embed.FS
 
 const weftIR = `
@@ -76,9 +144,24 @@ decl "github.com/weft-gpu/weft/tensor/internal/kernels" "doc.go" "Value" hash=18
 decl "github.com/weft-gpu/weft/tensor/internal/kernels" "doc.go" "Place" hash=fecc3b265da7ac49
 decl "" "packed.go" "Weight" hash=86c63cc821acbafe
 decl "" "packed.go" "InBlocks" hash=54451e215cd9d0b4
+decl "" "product.go" "Vectors" hash=cd6e3db5a040496f
+decl "" "product.go" "import \"github.com/weft-gpu/weft/tensor/internal/kernels\"" hash=dff599ccd71a7a03
+decl "" "product.go" "Results" hash=95c4fff1f80e405f
+decl "" "product.go" "Rows" hash=225ebda7eadd06e4
+decl "github.com/weft-gpu/weft/tensor/internal/kernels" "doc.go" "Index" hash=463f621338291477
+decl "" "product.go" "Choose" hash=73f12b1720f4577f
+decl "" "product.go" "ChosenStart" hash=ce9e7ccb3e914f31
+decl "" "product.go" "Choice" hash=899ee7f4c4ebd12f
+decl "" "product.go" "ChosenRows" hash=c34ae5ee3b08d3cd
 kernel "DecodeRuns" uses=1,2,3,4,5,6,7,8 params=store,runs,at,perRow
 export "Weight" uses=3,5,6,7,8,9 params=runs,at
 export "InBlocks" uses=3,7,8,10 params=value
+export "Vectors" uses=7,8,11,12 params=value,vectors
+export "Results" uses=4,12,13 params=store,vectors
+export "Rows" uses=5,6,12,14,15 params=runs,start,convert
+export "Choose" uses=7,8,12,16 params=ids,experts
+export "ChosenStart" uses=12,15,17,18 params=start,expert
+export "ChosenRows" uses=6,18,19 params=load,expert
 
 func "DecodeRuns" @1 { v1:{} v2:func v3:func v4:func v5:int
 	v6:int = call "weft/gpu:Item.X" v1 @39
@@ -156,5 +239,88 @@ func "InBlocks" :float32 @10 { v1:func v2:int v3:int
 	v5:{int,int,uint64} = compose v2 v3 v4 @22
 	v6:float32 = apply v1 v5 @21
 	return v6 @19
+}
+
+func "Vectors" :float32 @11 { v1:func v2:int v3:int v4:int v5:int
+	v6:int = mul v3 v2
+	v7:int = add v6 v4
+	v8:uint64 = zero
+	v9:{int,int,uint64} = compose v7 v5 v8 @26
+	v10:float32 = apply v1 v9 @25
+	return v10 @23
+}
+
+func "Results" @13 { v1:func v2:int v3:int v4:int v5:int v6:float32
+	v7:int = mul v3 v2
+	v8:int = add v7 v5
+	apply v1 v8 v4 v6 @26
+}
+
+func "Rows" :[8]$0 :bool #1 @14 { v1:func v2:func v3:func v4:int v5:int v6:int
+	v7:[8]$0 = zero
+	v8:*[8]$0 = var v7 @31
+	v9:bool = zero
+	v10:*bool = var v9 @37
+	v11:int = apply v2 v4 v5 @50
+	v12:int = add v11 v6
+	v13:[8]float32 = apply v1 v12 @48
+	v14:int = len v13
+	v15:int = zero
+	v16:*int = var v15
+	loop {
+		v17:int = load v16
+		v18:bool = lt v17 v14
+		if v18 @47 {
+		} {
+			break
+		}
+		v19:float32 = element v13 v17 @47
+		block {
+			v20:$0 = apply v3 v19 @65
+			v21:*$0 = index v8 v17 @60
+			store v21 v20 @62
+		}
+		v22:int = const "1"
+		v23:int = add v17 v22
+		store v16 v23
+	}
+	v24:[8]$0 = load v8 @71
+	v25:bool = const "true"
+	store v8 v24 @70
+	store v10 v25 @70
+	return v24 v25 @70
+}
+
+func "Choose" :int @16 { v1:func v2:int v3:int
+	v4:int = zero
+	v5:uint64 = zero
+	v6:{int,int,uint64} = compose v4 v3 v5 @23
+	v7:int64 = apply v1 v6 @22
+	v8:uint64 = convert v7 @35
+	v9:uint64 = convert v2 @40
+	v10:bool = le v9 v8
+	if v10 @34 {
+		v11:string = const "an expert's index is out of range"
+		panic v11 @45
+	}
+	v12:int = convert v7 @56
+	v13:int = const "0"
+	v14:int = max v12 v13
+	v15:int = const "1"
+	v16:int = sub v2 v15
+	v17:int = min v14 v16
+	return v17 @50
+}
+
+func "ChosenStart" :int @17 { v1:func v2:func v3:int v4:int
+	v5:int = apply v2 v3 @23
+	v6:int = apply v1 v5 v4 @21
+	return v6 @19
+}
+
+func "ChosenRows" :[8]$0 :bool #1 @19 { v1:func v2:func v3:int v4:int v5:int
+	v6:int = apply v2 v3 @50
+	v7:[8]$0 v8:bool = apply v1 v6 v4 v5 @48
+	return v7 v8 @46
 }
 `
