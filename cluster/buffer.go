@@ -193,7 +193,7 @@ func (b *Buffer[T]) Free() {
 		for part := &b.buffer; part != nil && !part.freed; part = part.partials {
 			part.freed = true
 			if _, err = c.note(fmt.Sprintf("Free of %q", part.planned.Name)); err == nil {
-				err = c.carryOut(c.planner.Release(part.planned), 0, func(*plan.Plan) {})
+				err = c.carryOut(c.planner.Release(part.planned), 0, func(*plan.Plan, int) {})
 			}
 		}
 		return err

@@ -30,13 +30,14 @@ func (c *Cluster) Submit(op weft.Op, hints ...Hint) error {
 		if c.job.Size > 1 {
 			fingerprint = launch.Fingerprint()
 		}
-		return c.issue(t, fingerprint, func(p *plan.Plan, _ int) {
-			for i, windows := range c.windowsOf(t, p) {
-				chunk := &p.Chunks[i]
-				c.executor.devices[chunk.Device].compute.Submit(launch.Part(weft.Box(chunk.Box), windows...))
-			}
-		})
+		return c.issue(t, fingerprint, func(p *plan.Plan, _ int) { c.executor.launch(launch, p.Chunks, c.windowsOf(t, p)) })
 	})
+}
+
+func (e *executor) launch(l weft.Launch, chunks []plan.Chunk, windows [][]weft.Window) {
+	for i := range chunks {
+		e.devices[chunks[i].Device].compute.Submit(l.Part(weft.Box(chunks[i].Box), windows[i]...))
+	}
 }
 
 func (c *Cluster) taskOf(launch weft.Launch, hints []Hint) (*task, error) {

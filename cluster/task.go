@@ -136,7 +136,7 @@ func (c *Cluster) issue(t *task, extra uint64, start func(p *plan.Plan, tag int)
 	}
 	p, err := c.planner.Plan(&t.Task)
 	if err == nil {
-		err = c.carryOut(p, tag, func(p *plan.Plan) { start(p, tag) })
+		err = c.carryOut(p, tag, start)
 	} else if c.executor != nil {
 		c.executor.wait() // an earlier fault may be the cause
 	}
@@ -146,7 +146,7 @@ func (c *Cluster) issue(t *task, extra uint64, start func(p *plan.Plan, tag int)
 	return nil
 }
 
-func (c *Cluster) carryOut(p *plan.Plan, tag int, start func(*plan.Plan)) error {
+func (c *Cluster) carryOut(p *plan.Plan, tag int, start func(*plan.Plan, int)) error {
 	if c.observe != nil {
 		c.observe(p)
 	}
@@ -156,7 +156,7 @@ func (c *Cluster) carryOut(p *plan.Plan, tag int, start func(*plan.Plan)) error 
 	if err := c.executor.prepare(p, tag); err != nil {
 		return err
 	}
-	start(p)
+	start(p, tag)
 	c.executor.finish(p)
 	return nil
 }

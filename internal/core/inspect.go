@@ -28,7 +28,7 @@ var (
 // Inspect fails unless op is a valid launch of a Go kernel, over a grid that the host knows.
 func Inspect(op Op) (in Inspection, err error) {
 	step, ok := op.step.(*launchStep)
-	if !ok || step.grid.inMemory || step.part != nil {
+	if !ok || step.grid.inMemory {
 		return in, describe(errors.New("the op is not a kernel's launch over a whole grid that the host knows"))
 	}
 	s := inspectors.Get().(*submission)
@@ -154,10 +154,5 @@ func (in Inspection) Part(box abi.Box, windows []Window) Op {
 		err := fmt.Errorf("%s has %d views, but its part has %d windows", in.Name(), views, len(windows))
 		return Compose(func(*Composer) error { return err })
 	}
-	both := &struct {
-		launchStep
-		part
-	}{*in.step, part{box, in.survey.Step, windows}}
-	both.launchStep.part = &both.part
-	return Op{&both.launchStep}
+	return Op{&partStep{in.step, in.survey, box, windows}}
 }

@@ -41,7 +41,6 @@ type launchStep struct {
 	grid   Range
 	args   []Arg // for the parameters, and then those bound to functions
 	types  []Arg
-	part   *part // nil if all of the grid runs
 
 	overwrites bool // it is a linear copy, which replaces all that it writes
 }
@@ -49,6 +48,7 @@ type launchStep struct {
 // launch is a launchStep, resolved for one submission.
 type launch struct {
 	step     *launchStep
+	part     *partStep // nil if all of the grid runs
 	params   []kernel.Param
 	args     []boundArg // one for each parameter
 	grid     abi.Box    // the items that run; only Min counts if there are sizes
@@ -78,8 +78,10 @@ func (p *planner) reset() {
 	v.InMemory, v.Types, v.Funcs, v.Consts = 0, emptied(v.Types), emptied(v.Funcs), emptied(v.Consts)
 }
 
-func (step *launchStep) plan(s *submission) error {
-	l := launch{step: step}
+func (step *launchStep) plan(s *submission) error { return step.planPart(s, nil) }
+
+func (step *launchStep) planPart(s *submission, part *partStep) error {
+	l := launch{step: step, part: part}
 	err := s.resolve(&l)
 	if err == nil {
 		if s.postpone(&l) {
@@ -130,8 +132,8 @@ func (s *submission) resolve(l *launch) (err error) {
 	if l.grid, l.empty, err = step.grid.box(); err != nil {
 		return err
 	}
-	if l.whole = l.grid; step.part != nil {
-		if err := step.part.narrow(l); err != nil {
+	if l.whole = l.grid; l.part != nil {
+		if err := l.part.narrow(l); err != nil {
 			return err
 		}
 	}
@@ -322,7 +324,7 @@ func (s *submission) encodeDispatch(l *launch, tag int, status uint64) (err erro
 		if len(s.commands)-first == maxPieces {
 			return fmt.Errorf("the grid needs over %d dispatches at the device's limit of %v groups", maxPieces, limits.MaxGroups)
 		}
-		for axis := 0; l.step.part != nil && axis < len(p.Group); axis++ {
+		for axis := 0; l.part != nil && axis < len(p.Group); axis++ {
 			in.Piece.FirstGroup[axis] += (l.grid.Min[axis] - l.whole.Min[axis]) / p.Group[axis]
 		}
 		s.dispatch(p, in)

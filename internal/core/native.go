@@ -12,7 +12,7 @@ import (
 func (s *submission) encodeCall(l *launch, tag int) {
 	p, args := l.program, make([]native.Arg, len(l.args))
 	call := driver.Call{
-		Run: l.step.run, Tag: tag, Part: l.part(),
+		Run: l.step.run, Tag: tag, Part: l.grid,
 		Launch: native.Launch{Grid: l.whole, Group: p.Group, SubgroupSize: p.SubgroupSize, Args: args},
 	}
 	for i, b := range l.args {
@@ -53,6 +53,7 @@ func (p *program) gridReader(sizes []int) func(*driver.Call) bool {
 		for axis, n := range size {
 			call.Grid.Max[axis] = call.Grid.Min[axis] + n
 		}
+		call.Part = call.Grid
 		return min(size[0], size[1], size[2]) > 0
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"reflect"
 
 	"github.com/weft-gpu/weft/internal/abi"
+	"github.com/weft-gpu/weft/internal/kernel"
 )
 
 // Window is memory for a view. If it is invalid, the launch that uses it fails.
@@ -52,20 +53,26 @@ func within(inner, outer abi.Box) bool {
 	return true
 }
 
-// part is some of a launch's items.
-type part struct {
+// partStep runs some of a launch's items.
+type partStep struct {
+	whole   *launchStep
+	survey  *kernel.Survey
 	box     abi.Box
-	step    [3]int
 	windows []Window // one for each view, or none to ask the Viewers
 }
 
+func (p *partStep) plan(s *submission) error { return p.whole.planPart(s, p) }
+
 // narrow leaves only the part's items to a launch.
-func (p *part) narrow(l *launch) error {
+func (p *partStep) narrow(l *launch) error {
+	if p.box == l.whole {
+		return nil
+	}
 	count, err := volume(p.box)
 	if err != nil || count > 0 && !within(p.box, l.whole) {
 		return fmt.Errorf("the part %v is not within the grid %v", p.box, l.whole)
 	}
-	for axis, step := range p.step {
+	for axis, step := range p.survey.Step {
 		start, end := p.box.Min[axis]-l.whole.Min[axis], p.box.Max[axis]-l.whole.Min[axis]
 		if count > 0 && step > 1 && (start%step != 0 || end%step != 0 && p.box.Max[axis] != l.whole.Max[axis]) {
 			return fmt.Errorf("the part %v cuts through groups of %d along axis %d", p.box, step, axis)
@@ -75,17 +82,9 @@ func (p *part) narrow(l *launch) error {
 	return nil
 }
 
-// part returns the items that run, or the zero Box if all do.
-func (l *launch) part() (box abi.Box) {
-	if l.step.part != nil {
-		box = l.grid
-	}
-	return box
-}
-
 // nextWindow returns the memory for the first view that has none yet.
 func (l *launch) nextWindow(v *viewer, d *Device) (w Window, err error) {
-	if p := l.step.part; p != nil && len(p.windows) > 0 {
+	if p := l.part; p != nil && len(p.windows) > 0 {
 		w = p.windows[l.views]
 	} else if w, err = v.resolve(d, l.grid); err != nil {
 		return w, err

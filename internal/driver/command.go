@@ -56,7 +56,7 @@ type Command struct {
 type Call struct {
 	native.Launch
 	Part abi.Box // the items that run, if not all of Grid
-	// Prepare, if set, is called when the launch is due. It may change Grid, and
+	// Prepare, if set, is called when the launch is due. It may change Grid and Part, and
 	// returns whether there is anything to run.
 	Prepare func(*Call) bool
 	// Run executes a row's items, and may go on to those of its Next.
