@@ -43,47 +43,74 @@ func Convolve[T Element, S Number](c Convolution, input, filters Images[T], stor
 		if err != nil {
 			return err
 		}
-		g := geometry{
+		job := convolving[T, S]{input: input.Data, weights: filters.Data, filters: f, images: input.Axes[0].Size, byPixel: c.ByPixel, store: store}
+		job.geometry = geometry{
 			y: tapping{c.Y, input.Axes[2], f.y.Size}, x: tapping{c.X, input.Axes[3], f.x.Size},
 			offset: input.Offset, imageStride: input.Axes[0].Stride, channelStride: input.Axes[1].Stride,
 			groups: c.Groups, channels: f.in.Size, together: 1,
 		}
-		images := input.Axes[0].Size
-		s := Shape{images * c.Groups, f.out.Size, g.pixels(), g.depth()}
-		if c.ByPixel || g.pixels() < fewPixels && images > 1 {
-			g.together, s.Batches, s.Columns = images, c.Groups, images*g.pixels()
-		}
-		finish := func(rows, patches Factor[T]) error {
-			if c.ByPixel {
-				return multiply(p, Shape{s.Batches, s.Columns, s.Rows, s.Depth}, patches, rows, byPixelFn(store, s.Rows))
-			} else if g.together > 1 {
-				return multiply(p, s, rows, patches, byImageFn(byGroupFn(store, c.Groups, s.Rows), c.Groups, g.pixels()))
-			}
-			return multiply(p, s, rows, patches, byGroupFn(store, c.Groups, s.Rows))
-		}
-		if min(s.Batches, s.Rows, s.Columns, s.Depth, g.y.Size, g.x.Size) == 0 {
-			s.Depth = 0
-			return finish(Factor[T]{}, Factor[T]{})
-		}
-		patches := Factor[T]{Load: pixelRunFn(input.Data, g, c.Transposed), Across: true}
-		if g.channels >= RunLength {
-			data, err := withChannelRuns(p, &g, input)
-			if err != nil {
+		if job.channels >= RunLength {
+			if job.input, err = withChannelRuns(p, &job.geometry, input); err != nil {
 				return err
 			}
-			patches = Factor[T]{Load: channelRunFn(data, g.inRuns(), c.Transposed), Verbatim: true}
 		}
-		s.Depth = g.depth()
+		if !c.Transposed {
+			return job.add(p)
+		}
+		for y := range min(c.Y.Stride, c.Y.Output) {
+			for x := range min(c.X.Stride, c.X.Output) {
+				if err := job.phase(y, x).add(p); err != nil {
+					return err
+				}
+			}
+		}
+		return nil
+	})
+}
+
+// convolving is a convolution that is not transposed.
+type convolving[T Element, S Number] struct {
+	geometry
+	input, weights weft.Buffer[T]
+	filters        filterLayout
+	images         int
+	byPixel        bool
+	store          Store[S]
+}
+
+func (c convolving[T, S]) add(p plan) error {
+	s := Shape{c.images * c.groups, c.filters.out.Size, c.pixels(), c.depth()}
+	if min(s.Batches, s.Rows, s.Columns, s.Depth, c.y.Size, c.x.Size) == 0 {
+		s.Depth = 0
+	} else if c.channels < RunLength && s.Rows < RunLength {
+		return c.addDirectly(p)
+	}
+	if c.byPixel || c.pixels() < fewPixels && c.images > 1 {
+		c.together, s.Batches, s.Columns = c.images, c.groups, c.images*c.pixels()
+	}
+	var filters, patches Factor[T]
+	if s.Depth > 0 {
 		stride := roundUp(s.Depth, RunLength)
-		packed, err := weft.Scratch[T](p.Composer, c.Groups*s.Rows*stride)
+		packed, err := weft.Scratch[T](p.Composer, c.groups*s.Rows*stride)
 		if err != nil {
 			return err
 		}
-		p.Add(packFiltersOp(weft.Grid(stride, s.Rows, c.Groups).Group(128), packed, filters.Data, f, g.channels))
-		rows := dense(packed, c.Groups, s.Rows, stride)
-		rows.Batch = append([]Axis{{Size: s.Batches / c.Groups}}, rows.Batch...)
-		return finish(rows.along(stride), patches)
-	})
+		p.Add(packFiltersOp(weft.Grid(stride, s.Rows, c.groups).Group(128), packed, c.weights, c.filters, c.channels))
+		rows := dense(packed, c.groups, s.Rows, stride)
+		rows.Batch = append([]Axis{{Size: s.Batches / c.groups}}, rows.Batch...)
+		filters, patches = rows.along(stride), Factor[T]{Load: pixelRunFn(c.input, c.geometry), Across: true, Slow: true}
+		if c.channels >= RunLength {
+			patches = Factor[T]{Load: channelRunFn(c.input, c.inRuns()), Verbatim: true}
+		}
+	}
+	switch store := byGroupFn(c.store, c.groups, s.Rows); {
+	case c.byPixel:
+		return multiply(p, Shape{s.Batches, s.Columns, s.Rows, s.Depth}, patches, filters, byPixelFn(c.store, s.Rows))
+	case c.together > 1:
+		return multiply(p, s, filters, patches, byImageFn(store, c.groups, c.pixels()))
+	default:
+		return multiply(p, s, filters, patches, store)
+	}
 }
 
 // fewPixels is how small an output must be for all images to make one product, in fuller blocks but with narrower writes.

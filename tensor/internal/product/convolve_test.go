@@ -38,6 +38,10 @@ var convolutionCases = map[string]convolutionCase{
 		Convolution: Convolution{Y: Sweep{2, 1, 1, 8}, X: Sweep{3, 0, 2, 12}, Groups: 2, Transposed: true},
 		input:       [4]int{2, 18, 4, 3}, filters: [4]int{18, 9, 3, 3},
 	},
+	"sparse phases": {
+		Convolution: Convolution{Y: Sweep{4, 1, 2, 13}, X: Sweep{3, 0, 1, 8}, Groups: 1, Transposed: true},
+		input:       [4]int{2, 2, 3, 3}, filters: [4]int{2, 3, 4, 2},
+	},
 	"no channels": {
 		Convolution: Convolution{Y: Sweep{1, 0, 1, 2}, X: Sweep{1, 0, 1, 2}, Groups: 1},
 		input:       [4]int{2, 0, 2, 2}, filters: [4]int{3, 0, 1, 1}, software: true,
@@ -75,9 +79,14 @@ func testConvolution[T Element](t *testing.T, kinds []kind, names ...string) {
 				if c.Transposed {
 					outs = c.filters[1]
 				}
-				check(t, dev, c.input[0], outs*c.Groups, c.Y.Output*c.X.Output, 0, func(store Store[float32]) weft.Op {
-					return Convolve(c.Convolution, Images[T]{x.data, x.offset, [4]Axis(x.axes)}, Images[T]{w.data, w.offset, [4]Axis(w.axes)}, store)
-				}, func(image, out, pixel int) (sum float64) {
+				op := func(byPixel bool) func(Store[float32]) weft.Op {
+					how := c.Convolution
+					how.ByPixel = byPixel
+					return func(store Store[float32]) weft.Op {
+						return Convolve(how, Images[T]{x.data, x.offset, [4]Axis(x.axes)}, Images[T]{w.data, w.offset, [4]Axis(w.axes)}, store)
+					}
+				}
+				want := func(image, out, pixel int) (sum float64) {
 					for tap := range c.filters[2] * c.filters[3] {
 						i, j := tap/c.filters[3], tap%c.filters[3]
 						row, rowOK := c.tapped(c.Y, c.input[2], pixel/c.X.Output, i)
@@ -91,13 +100,18 @@ func testConvolution[T Element](t *testing.T, kinds []kind, names ...string) {
 						}
 					}
 					return sum
-				})
+				}
+				pixels := c.Y.Output * c.X.Output
+				check(t, dev, c.input[0], outs*c.Groups, pixels, 0, op(false), want)
+				if dev.Info().Kind != weft.Software {
+					check(t, dev, 1, c.input[0]*pixels, outs*c.Groups, 0, op(true), func(_, row, out int) float64 { return want(row/pixels, out, row%pixels) })
+				}
 			})
 		})
 	}
 }
 
 func TestConvolution(t *testing.T) {
-	testConvolution[float32](t, []kind{noTiles}, "same", "few channels", "depthwise", "transposed", "no channels")
-	testConvolution[gpu.Float16](t, []kind{tiles}, "channels last", "few channels", "large")
+	testConvolution[float32](t, []kind{noTiles}, "same", "few channels", "depthwise", "transposed", "sparse phases", "no channels")
+	testConvolution[gpu.Float16](t, []kind{tiles}, "channels last", "few channels", "depthwise", "large")
 }

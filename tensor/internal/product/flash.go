@@ -34,11 +34,11 @@ func headWidth(m machine, depth int) int {
 // flashings lists the ways for heads of some width, best first.
 var flashings = func(m machine, rows, width int) []flashing {
 	subgroups := 8
-	if rows <= 4*side || m.modest {
+	if rows <= 4*side || m.modest || m.Strips { // whose groups then take turns, one multiplying while another weighs
 		subgroups = 4
 	}
 	var ways []flashing
-	for keys := min(128, 1<<14/width); keys >= side; keys /= 2 {
+	for keys := min(128, 1<<13/width); keys >= side; keys /= 2 {
 		if !m.modest || keys <= 2*side {
 			ways = append(ways, flashing{subgroups, keys})
 		}
@@ -228,9 +228,17 @@ func flashAttention[T gpu.Float16 | gpu.BFloat16](it gpu.Item, job flashJob, roo
 		laterK, laterV := windows(step + 1)
 		atK, atV := spots(step + 1)
 		var nextK, nextV prefetch[T]
-		nextK.start(it, job.k, loadK, atK)
+		finish := func(async bool) {
+			if job.k.async == async {
+				nextK.finish(it, job.k, laterK, loadK, atK, step+1 < steps)
+			}
+			if job.v.async == async {
+				nextV.finish(it, job.v, laterV, loadV, atV, step+1 < steps)
+			}
+		}
 		gpu.AwaitCopies(0)
 		it.Barrier()
+		nextK.start(it, job.k, loadK, atK)
 
 		if job.queryRoom > 0 {
 			loadQueries()
@@ -243,10 +251,8 @@ func flashAttention[T gpu.Float16 | gpu.BFloat16](it gpu.Item, job flashJob, roo
 				scores[j] = mulAdd(it, queries[n], loadRight(it, job.k, false, k, j, n), scores[j])
 			}
 		}
-		nextK.finish(it, job.k, laterK, loadK, atK, step+1 < steps)
-		if nextV.start(it, job.v, loadV, atV); job.v.async {
-			nextV.finish(it, job.v, laterV, loadV, atV, step+1 < steps)
-		}
+		nextV.start(it, job.v, loadV, atV)
+		finish(true)
 		gpu.CommitCopies()
 
 		if first := (start + step) * keys; job.weighed || first < seenByAll[0] || first+keys > seenByAll[1] {
@@ -281,9 +287,7 @@ func flashAttention[T gpu.Float16 | gpu.BFloat16](it gpu.Item, job flashJob, roo
 				results[j] = mulAdd(it, weights[n], loadRight(it, job.v, true, v, j, n), results[j])
 			}
 		}
-		if !job.v.async {
-			nextV.finish(it, job.v, laterV, loadV, atV, true)
-		}
+		finish(false)
 	}
 	gpu.AwaitCopies(0)
 

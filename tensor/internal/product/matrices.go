@@ -43,7 +43,7 @@ func (m Matrices[T]) along(depth int) Factor[T] {
 	if m.DepthStride == 1 && (depth|m.Offset|m.LineStride)%RunLength == 0 && !slices.ContainsFunc(m.Batch, splitsRuns) {
 		return Factor[T]{Load: wholeRunFn(m.Data, m.starts(RunLength), m.LineStride/RunLength), Verbatim: true}
 	}
-	return Factor[T]{Load: gatheredRunFn(m.Data, m.starts(1), m.LineStride, m.DepthStride, depth)}
+	return Factor[T]{Load: gatheredRunFn(m.Data, m.starts(1), m.LineStride, m.DepthStride, depth), Slow: true}
 }
 
 // dense is matrices that lie row after row.

@@ -36,7 +36,7 @@ func multiplyInParts[T any, S Number](p plan, m method[T, S], s Shape, parts int
 	}
 	p.Add(
 		m.op(Shape{s.Batches * parts, s.Rows, s.Columns, depth}, cut(a), cut(b), storeDenseFn(sums, s.Rows, s.Columns)),
-		addPartsOp(weft.Grid(s.Rows*s.Columns, s.Batches).Group(64), sums, parts, s.Columns, store))
+		addPartsOp(weft.Grid(s.Batches*s.Rows*s.Columns), sums, parts, s, store))
 	return nil
 }
 
@@ -55,12 +55,14 @@ func partOfRuns[T any](load func(batch, row, run int) ([RunLength]T, bool), part
 }
 
 //weft:kernel
-func addParts[S Number](it gpu.Item, sums []S, parts, columns int, store func(batch, row, column int, sum S)) {
+func addParts[S Number](it gpu.Item, sums []S, parts int, s Shape, store func(batch, row, column int, sum S)) {
+	area := s.Rows * s.Columns
+	batch, at := it.X()/area, it.X()%area
 	var total S
 	for part := range parts {
-		total += sums[(it.Y()*parts+part)*it.GridSizeX()+it.X()]
+		total += sums[(batch*parts+part)*area+at]
 	}
-	store(it.Y(), it.X()/columns, it.X()%columns, total)
+	store(batch, at/s.Columns, at%s.Columns, total)
 }
 
 // suits tells whether blocks of some size are mostly full, and keep most of the machine busy.

@@ -14,15 +14,10 @@ type tapping struct {
 
 // source returns the offset of what a tap reads for a place in the output, and whether there is any such.
 // If not, the offset is still within the input.
-func (t tapping) source(transposed bool, place, tap int) (offset int, ok bool) {
-	at, ok := place*t.sweep.Stride-t.sweep.Padding+tap*t.sweep.Dilation, true
-	if transposed {
-		from := place + t.sweep.Padding - tap*t.sweep.Dilation
-		at = max(from, 0) / t.sweep.Stride
-		ok = at*t.sweep.Stride == from
-	}
+func (t tapping) source(place, tap int) (offset int, ok bool) {
+	at := place*t.sweep.Stride - t.sweep.Padding + tap*t.sweep.Dilation
 	nearest := max(min(at, t.Size-1), 0)
-	return nearest * t.Stride, ok && nearest == at
+	return nearest * t.Stride, nearest == at
 }
 
 // geometry says where in the input a product's patches are.
@@ -37,12 +32,17 @@ func (g geometry) pixels() int { return g.y.sweep.Output * g.x.sweep.Output }
 
 func (g geometry) depth() int { return g.y.taps * g.x.taps * g.channels }
 
+// start is the offset of a group's first channel.
+func (g geometry) start(image, group int) int {
+	return g.offset + image*g.imageStride + group*g.channels*g.channelStride
+}
+
 // source is the offset of the group's first channel that a tap reads for a column of a product.
-func (g geometry) source(transposed bool, batch, column, tap int) (offset int, ok bool) {
+func (g geometry) source(batch, column, tap int) (offset int, ok bool) {
 	image, pixel, width := batch/g.groups*g.together+column/g.pixels(), column%g.pixels(), g.x.sweep.Output
-	y, yOK := g.y.source(transposed, pixel/width, tap/g.x.taps)
-	x, xOK := g.x.source(transposed, pixel%width, tap%g.x.taps)
-	return g.offset + image*g.imageStride + batch%g.groups*g.channels*g.channelStride + y + x, yOK && xOK
+	y, yOK := g.y.source(pixel/width, tap/g.x.taps)
+	x, xOK := g.x.source(pixel%width, tap%g.x.taps)
+	return g.start(image, batch%g.groups) + y + x, yOK && xOK
 }
 
 // inRuns counts in runs where g does in elements, for an input whose channels are neighbours.
@@ -55,20 +55,20 @@ func (g geometry) inRuns() geometry {
 
 // channelRun loads a run of one patch, given a geometry in runs.
 //
-//weft:func bind=data,g,transposed const=transposed
-func channelRun[T any](data []T, g geometry, transposed bool, batch, column, run int) ([RunLength]T, bool) {
-	offset, ok := g.source(transposed, batch, column, run/g.channels)
+//weft:func bind=data,g
+func channelRun[T any](data []T, g geometry, batch, column, run int) ([RunLength]T, bool) {
+	offset, ok := g.source(batch, column, run/g.channels)
 	return [RunLength]T(data[(offset+run%g.channels)*RunLength:]), ok
 }
 
 // pixelRun loads one element of a run of patches, where there are too few channels for a run of those.
 //
-//weft:func bind=data,g,transposed const=transposed
-func pixelRun[T any](data []T, g geometry, transposed bool, batch, k, run int) (values [RunLength]T, ok bool) {
+//weft:func bind=data,g
+func pixelRun[T any](data []T, g geometry, batch, k, run int) (values [RunLength]T, ok bool) {
 	columns := g.together * g.pixels()
 	for i := range values {
 		gpu.Unroll()
-		offset, inside := g.source(transposed, batch, min(run*RunLength+i, columns-1), k/g.channels)
+		offset, inside := g.source(batch, min(run*RunLength+i, columns-1), k/g.channels)
 		if x := data[offset+k%g.channels*g.channelStride]; inside && run*RunLength+i < columns {
 			values[i] = x
 		}
@@ -107,7 +107,7 @@ func packChannels[T any](it gpu.Item, dst, src []T, g geometry, runs int) {
 	if run >= g.groups*runs {
 		return
 	}
-	first := g.offset + it.Z()*g.imageStride + pixel/g.x.Size*g.y.Stride + pixel%g.x.Size*g.x.Stride + run/runs*g.channels*g.channelStride
+	first := g.start(it.Z(), run/runs) + pixel/g.x.Size*g.y.Stride + pixel%g.x.Size*g.x.Stride
 	var values [RunLength]T
 	for i := range values {
 		channel := run%runs*RunLength + i

@@ -1,6 +1,7 @@
 package product
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/weft-gpu/weft"
@@ -35,6 +36,8 @@ type Factor[T any] struct {
 	Across bool
 	// Verbatim means that Load returns a piece of a buffer as it is, which can be copied in the background.
 	Verbatim bool
+	// Slow means that a product that would call Load many times over for each run had better copy the factor first.
+	Slow bool
 }
 
 // Shape is the sizes of a batch of products.
@@ -57,7 +60,12 @@ func multiply[T Element, S Number](p plan, s Shape, a, b Factor[T], store Store[
 		return nil
 	}
 	if _, ok := widened[T, S](a); !ok {
-		return fmt.Errorf("products of %T are not summed in %T", *new(T), S(0))
+		return notSummedIn[T, S]()
+	}
+	a, errA := a.quickened(p, s.Batches, s.Rows, s.Depth, s.Columns)
+	b, errB := b.quickened(p, s.Batches, s.Columns, s.Depth, s.Rows)
+	if err := cmp.Or(errA, errB); err != nil {
+		return err
 	}
 	m := chooseMethod[T, S](p.machine, s, a, b)
 	parts := m.parts(p.machine, s)
@@ -87,9 +95,9 @@ func chooseMethod[T Element, S Number](m machine, s Shape, a, b Factor[T]) metho
 	case m.serial:
 		return widening[T](serialMethod[S]())
 	case s.Rows <= few && !a.Across && (s.Rows <= s.Columns || b.Across):
-		return widening[T](thinMethod[S](m, b.Across))
+		return widening[T](thinMethod[S](m, s.Batches*s.Columns, s.Depth, b.Across))
 	case s.Columns <= few && !b.Across:
-		return swapping(widening[T](thinMethod[S](m, a.Across)))
+		return swapping(widening[T](thinMethod[S](m, s.Batches*s.Rows, s.Depth, a.Across)))
 	case tiled:
 		return onTiles
 	}

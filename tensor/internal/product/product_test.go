@@ -61,6 +61,8 @@ var blockCases = []productCase{
 	{batch: one, rows: 2048, columns: 2048, depth: 320, a: along, b: across, large: true},
 	{batch: one, rows: 2040, columns: 2056, depth: 200, a: along, b: along, large: true},
 	{batch: [2]int{3, 5}, rows: 384, columns: 383, depth: 64, a: across, b: across, large: true},
+	{batch: [2]int{2, 1}, rows: 9, columns: manyLines + 1, depth: 11, a: across, b: along},
+	{batch: one, rows: 1023, columns: 1025, depth: 1001, a: along, b: across, large: true},
 }
 
 func TestBlocks(t *testing.T) {
@@ -80,6 +82,7 @@ func TestThin(t *testing.T) {
 		{batch: one, rows: 1, columns: 33, depth: 520, a: along, b: along, software: true},
 		{batch: [2]int{2, 3}, rows: 3, columns: 21, depth: 45, a: gaps, b: across, software: true},
 		{batch: one, rows: 40, columns: 2, depth: 300, a: across, b: along},
+		{batch: [2]int{1, 2}, rows: 2, columns: 24, depth: 75, a: along, b: across, software: true},
 		{batch: one, rows: 1, columns: 1, depth: deepest + 3, a: along, b: gaps},
 	}
 	testProduct[float32, float32](t, []kind{noTiles}, cases...)

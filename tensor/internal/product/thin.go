@@ -13,13 +13,19 @@ const (
 	thinGroup     = 128
 )
 
-func thinMethod[S Number](m machine, across bool) method[S, S] {
+// thinMethod is for a matrix with so many lines in all its batches.
+func thinMethod[S Number](m machine, lines, depth int, across bool) method[S, S] {
 	if across {
-		op := func(s Shape, a, b Factor[S], store Store[S]) weft.Op {
-			grid := weft.Grid(pieces(s.Columns, RunLength) * s.Batches).Group(thinGroup)
-			return addRowsOp(grid, s.Rows, edgeOf(s, 1, RunLength, RunLength), s, a.Load, b.Load, store)
+		const itemsPerUnit, neighbours = 1536, 4 // the last read whole sectors together
+		slices := 1
+		if lines/RunLength < m.ComputeUnits*itemsPerUnit && depth >= partStep {
+			slices = max(m.SubgroupSize/neighbours, 1)
 		}
-		return method[S, S]{op, mostThinLines, RunLength, partStep, 512}
+		op := func(s Shape, a, b Factor[S], store Store[S]) weft.Op {
+			grid := weft.Grid(roundUp(pieces(s.Columns, RunLength)*s.Batches*slices, thinGroup)).Group(thinGroup)
+			return addRowsOp(grid, s.Rows, slices, edgeOf(s, 1, RunLength, RunLength), s, a.Load, b.Load, store)
+		}
+		return method[S, S]{op, mostThinLines, RunLength, 2 * partStep, itemsPerUnit / slices}
 	}
 	op := func(s Shape, a, b Factor[S], store Store[S]) weft.Op {
 		items := pieces(s.Columns, dotColumns) * s.Batches * m.SubgroupSize
@@ -76,16 +82,17 @@ func dotRows[S Number](it gpu.Item, rows int, s Shape,
 	}
 }
 
-// addRows has an item walk down a run of b's lines.
+// addRows has an item walk down a run of b's lines, or some slices of a subgroup take turns at that.
 //
-//weft:kernel const=rows,e
-func addRows[S Number](it gpu.Item, rows int, e edge, s Shape,
+//weft:kernel const=rows,slices,e
+func addRows[S Number](it gpu.Item, rows, slices int, e edge, s Shape,
 	loadA, loadB func(batch, row, run int) ([RunLength]S, bool), store func(batch, row, column int, sum S),
 ) {
-	perBatch := pieces(s.Columns, RunLength)
-	batch, across := it.X()/perBatch, it.X()%perBatch
+	perBatch, width := pieces(s.Columns, RunLength), it.SubgroupSize()/slices
+	unit, slice := it.X()/it.SubgroupSize()*width+it.Lane()%width, it.Lane()/width
+	batch, across := min(unit/perBatch, s.Batches-1), unit%perBatch
 	var sums [mostThinLines][RunLength]S
-	for run := range pieces(s.Depth, RunLength) {
+	for run := slice; run < pieces(s.Depth, RunLength); run += slices {
 		var square [RunLength][RunLength]S
 		for k := range square {
 			gpu.Unroll()
@@ -103,6 +110,14 @@ func addRows[S Number](it gpu.Item, rows int, e edge, s Shape,
 	}
 	for i := range rows {
 		gpu.Unroll()
-		deliver(store, s, e, batch, i, across*RunLength, sums[i][:])
+		for distance := width; distance < it.SubgroupSize(); distance *= 2 {
+			gpu.Unroll()
+			for j, other := range gpu.SubgroupShuffle(it, sums[i], it.Lane()^distance) {
+				sums[i][j] += other
+			}
+		}
+		if slice == 0 && unit/perBatch < s.Batches {
+			deliver(store, s, e, batch, i, across*RunLength, sums[i][:])
+		}
 	}
 }

@@ -57,11 +57,16 @@ var tilings = func(m machine) []tiling {
 	case m.modest:
 		return []tiling{{32, 32, 32, 2, 2, 2}}
 	case m.Strips:
-		return []tiling{{128, 256, 64, 8, 1, 4}, {128, 128, 64, 8, 1, 3}, {64, 128, 64, 4, 1, 4}, {64, 64, 64, 4, 1, 4}}
+		return []tiling{{128, 256, 64, 8, 1, 4}, {128, 128, 64, 4, 1, 3}, {64, 128, 64, 4, 1, 4}, {64, 64, 64, 4, 1, 4}}
 	case m.Panels:
 		return []tiling{{128, 128, 64, 2, 2, 3}, {128, 64, 64, 2, 2, 3}, {64, 64, 64, 2, 2, 3}}
 	}
 	return []tiling{{128, 128, 64, 2, 2, 1}, {64, 64, 64, 2, 2, 1}, {32, 32, 32, 2, 1, 1}}
+}
+
+// bytes is enough shared memory. Each subgroup may need some to turn a tile of sums into elements.
+func (t tiling) bytes() int {
+	return 2*t.stages*(t.rows+t.columns)*(t.depth+RunLength) + 4*side*side*t.down*t.across
 }
 
 // partDepth is the least for which a block's sums cost little to write and read again.
@@ -71,9 +76,7 @@ func (t tiling) partDepth(s Shape) int { return 32 * max(min(t.rows, s.Rows, s.C
 func tilingFor(m machine, s Shape) tiling {
 	all := tilings(m)
 	for _, t := range all {
-		// Each subgroup may need room to turn a tile of sums into elements.
-		needs := 2*t.stages*(t.rows+t.columns)*(t.depth+RunLength) + 4*side*side*t.down*t.across
-		if needs <= m.MaxSharedBytes && suits(m, s, t.rows, t.columns, t.partDepth(s)) {
+		if t.bytes() <= m.MaxSharedBytes && suits(m, s, t.rows, t.columns, t.partDepth(s)) {
 			return t
 		}
 	}
@@ -91,19 +94,25 @@ type tileJob struct {
 func tileMethodOf[T gpu.Factor](m machine, s Shape, mulAdd weft.Func[tileMulAdd[T]]) method[T, float32] {
 	t := tilingFor(m, s)
 	op := func(s Shape, a, b Factor[T], store Store[float32]) weft.Op {
-		windowOf := func(f Factor[T], lines int) window {
+		windowOf := func(f Factor[T], lines, all int) window {
+			// Lines past the end make only sums that are dropped, but a copy of zeros reads nothing.
+			spare, short := f.Verbatim && m.AsyncCopies && all%lines != 0, s.Depth%t.depth != 0
 			w := tileWindow(m, lines, t.depth, f.Verbatim)
-			if w.raggedRuns = s.Depth%t.depth != 0; f.Across {
+			if w.raggedRows, w.raggedRuns = spare, short; f.Across {
 				w = tileWindow(m, t.depth, lines, f.Verbatim)
-				w.raggedRows = s.Depth%t.depth != 0
+				w.raggedRows, w.raggedRuns = short, spare
 			}
 			return w
 		}
-		job := tileJob{t, windowOf(a, t.rows), windowOf(b, t.columns), a.Across, b.Across, tileEdgeOf(s, t.rows, t.columns)}
+		job := tileJob{t, windowOf(a, t.rows, s.Rows), windowOf(b, t.columns, s.Columns), a.Across, b.Across, tileEdgeOf(s, t.rows, t.columns)}
 		grid, bands := banded(t.down*t.across*m.SubgroupSize, pieces(s.Rows, t.rows), pieces(s.Columns, t.columns), s.Batches, 16)
 		return multiplyTilesOp(grid, job, t.stages*(job.a.size()+job.b.size()), max(t.stages-2, 0), s, bands, a.Load, b.Load, mulAdd, store)
 	}
-	return method[T, float32]{op, t.rows, t.columns, t.partDepth(s), blocksPerUnit(t.rows, t.columns)}
+	perUnit := blocksPerUnit(t.rows, t.columns)
+	if m.AsyncCopies { // where a group can have all of a unit's shared memory
+		perUnit = min(perUnit, max(m.MaxSharedBytes/t.bytes(), 1))
+	}
+	return method[T, float32]{op, t.rows, t.columns, t.partDepth(s), perUnit}
 }
 
 // blockOf is where the block of a group in a banded grid lies, in blocks.
@@ -141,12 +150,12 @@ func multiplyTiles[T gpu.Factor](it gpu.Item, job tileJob, room, pending int, s 
 	columnOf := func(j int) int { return it.Subgroup()/job.down*wide + j }
 	var sums [mostTiles]gpu.Sums[float32]
 	for step := range steps {
+		gpu.AwaitCopies(pending)
+		it.Barrier()
 		var nextA, nextB prefetch[T]
 		atA, atB := spots(step + ahead)
 		nextA.start(it, job.a, loadA, atA)
 		nextB.start(it, job.b, loadB, atB)
-		gpu.AwaitCopies(pending)
-		it.Barrier() // which also keeps a driver's compiler from putting those loads off
 
 		a, b := windows(step)
 		for k := range job.depth / side {

@@ -161,6 +161,62 @@ func weftRun_packFilters[T any](row *bind.Row) {
 	}
 }
 
+// copyRunsOp runs copyRuns once for each position in grid.
+func copyRunsOp[T any](grid weft.Range, dst weft.Buffer[T], load weft.Func[func(batch int, row int, run int) ([8]T, bool)], runs int) weft.Op {
+	return weftModule.Launch("copyRuns", weftRun_copyRuns[T], grid, bind.Slice(dst), bind.Func(load), bind.Value(runs), bind.Type[T]())
+}
+
+func weftRun_copyRuns[T any](row *bind.Row) {
+	arg0 := bind.SliceArg[T](row, 0)
+	arg1 := bind.FuncArg[func(batch int, row int, run int) ([8]T, bool)](row, 1)
+	arg2 := bind.ValueArg[int](row, 2)
+	for {
+		x, end := row.Span()
+		for ; end-x >= 4; x += 4 {
+			copyRuns[T](row.Item(x), arg0, arg1, arg2)
+			copyRuns[T](row.Item(x+1), arg0, arg1, arg2)
+			copyRuns[T](row.Item(x+2), arg0, arg1, arg2)
+			copyRuns[T](row.Item(x+3), arg0, arg1, arg2)
+		}
+		for ; x < end; x++ {
+			copyRuns[T](row.Item(x), arg0, arg1, arg2)
+		}
+		if !row.Next() {
+			return
+		}
+	}
+}
+
+// convolveDirectlyOp runs convolveDirectly once for each position in grid.
+func convolveDirectlyOp[S Number](grid weft.Range, known [3]int, byPixel bool, g geometry, f filterLayout, input weft.Func[func(i int) S], weights weft.Func[func(i int) S], store weft.Func[func(batch int, row int, column int, sum S)]) weft.Op {
+	return weftModule.Launch("convolveDirectly", weftRun_convolveDirectly[S], grid, bind.Value(known), bind.Value(byPixel), bind.Value(g), bind.Value(f), bind.Func(input), bind.Func(weights), bind.Func(store), bind.Type[S]())
+}
+
+func weftRun_convolveDirectly[S Number](row *bind.Row) {
+	arg0 := bind.ValueArg[[3]int](row, 0)
+	arg1 := bind.ValueArg[bool](row, 1)
+	arg2 := bind.ValueArg[geometry](row, 2)
+	arg3 := bind.ValueArg[filterLayout](row, 3)
+	arg4 := bind.FuncArg[func(i int) S](row, 4)
+	arg5 := bind.FuncArg[func(i int) S](row, 5)
+	arg6 := bind.FuncArg[func(batch int, row int, column int, sum S)](row, 6)
+	for {
+		x, end := row.Span()
+		for ; end-x >= 4; x += 4 {
+			convolveDirectly[S](row.Item(x), arg0, arg1, arg2, arg3, arg4, arg5, arg6)
+			convolveDirectly[S](row.Item(x+1), arg0, arg1, arg2, arg3, arg4, arg5, arg6)
+			convolveDirectly[S](row.Item(x+2), arg0, arg1, arg2, arg3, arg4, arg5, arg6)
+			convolveDirectly[S](row.Item(x+3), arg0, arg1, arg2, arg3, arg4, arg5, arg6)
+		}
+		for ; x < end; x++ {
+			convolveDirectly[S](row.Item(x), arg0, arg1, arg2, arg3, arg4, arg5, arg6)
+		}
+		if !row.Next() {
+			return
+		}
+	}
+}
+
 // toHalfFn passes toHalf to a kernel.
 var toHalfFn = bind.NewFunc(weftModule, "toHalf", toHalf)
 
@@ -331,14 +387,14 @@ func weftBind_partOfRuns[T any](row *bind.Row) func(batch int, row int, run int)
 }
 
 // addPartsOp runs addParts once for each position in grid.
-func addPartsOp[S Number](grid weft.Range, sums weft.Buffer[S], parts int, columns int, store weft.Func[func(batch int, row int, column int, sum S)]) weft.Op {
-	return weftModule.Launch("addParts", weftRun_addParts[S], grid, bind.Slice(sums), bind.Value(parts), bind.Value(columns), bind.Func(store), bind.Type[S]())
+func addPartsOp[S Number](grid weft.Range, sums weft.Buffer[S], parts int, s Shape, store weft.Func[func(batch int, row int, column int, sum S)]) weft.Op {
+	return weftModule.Launch("addParts", weftRun_addParts[S], grid, bind.Slice(sums), bind.Value(parts), bind.Value(s), bind.Func(store), bind.Type[S]())
 }
 
 func weftRun_addParts[S Number](row *bind.Row) {
 	arg0 := bind.SliceArg[S](row, 0)
 	arg1 := bind.ValueArg[int](row, 1)
-	arg2 := bind.ValueArg[int](row, 2)
+	arg2 := bind.ValueArg[Shape](row, 2)
 	arg3 := bind.FuncArg[func(batch int, row int, column int, sum S)](row, 3)
 	for {
 		x, end := row.Span()
@@ -358,31 +414,25 @@ func weftRun_addParts[S Number](row *bind.Row) {
 }
 
 // channelRunFn passes channelRun to a kernel, with its first arguments bound.
-func channelRunFn[T any](data weft.Buffer[T], g geometry, transposed bool) weft.Func[func(batch int, column int, run int) ([8]T, bool)] {
-	return bind.NewBoundFunc(weftModule, "channelRun", weftBind_channelRun[T], bind.Slice(data), bind.Value(g), bind.Value(transposed), bind.Type[T]())
+func channelRunFn[T any](data weft.Buffer[T], g geometry) weft.Func[func(batch int, column int, run int) ([8]T, bool)] {
+	return bind.NewBoundFunc(weftModule, "channelRun", weftBind_channelRun[T], bind.Slice(data), bind.Value(g), bind.Type[T]())
 }
 
 func weftBind_channelRun[T any](row *bind.Row) func(batch int, column int, run int) ([8]T, bool) {
 	arg0 := bind.SliceArg[T](row, 0)
 	arg1 := bind.ValueArg[geometry](row, 1)
-	arg2 := bind.ValueArg[bool](row, 2)
-	return func(arg3 int, arg4 int, arg5 int) ([8]T, bool) {
-		return channelRun[T](arg0, arg1, arg2, arg3, arg4, arg5)
-	}
+	return func(arg2 int, arg3 int, arg4 int) ([8]T, bool) { return channelRun[T](arg0, arg1, arg2, arg3, arg4) }
 }
 
 // pixelRunFn passes pixelRun to a kernel, with its first arguments bound.
-func pixelRunFn[T any](data weft.Buffer[T], g geometry, transposed bool) weft.Func[func(batch int, k int, run int) ([8]T, bool)] {
-	return bind.NewBoundFunc(weftModule, "pixelRun", weftBind_pixelRun[T], bind.Slice(data), bind.Value(g), bind.Value(transposed), bind.Type[T]())
+func pixelRunFn[T any](data weft.Buffer[T], g geometry) weft.Func[func(batch int, k int, run int) ([8]T, bool)] {
+	return bind.NewBoundFunc(weftModule, "pixelRun", weftBind_pixelRun[T], bind.Slice(data), bind.Value(g), bind.Type[T]())
 }
 
 func weftBind_pixelRun[T any](row *bind.Row) func(batch int, k int, run int) ([8]T, bool) {
 	arg0 := bind.SliceArg[T](row, 0)
 	arg1 := bind.ValueArg[geometry](row, 1)
-	arg2 := bind.ValueArg[bool](row, 2)
-	return func(arg3 int, arg4 int, arg5 int) ([8]T, bool) {
-		return pixelRun[T](arg0, arg1, arg2, arg3, arg4, arg5)
-	}
+	return func(arg2 int, arg3 int, arg4 int) ([8]T, bool) { return pixelRun[T](arg0, arg1, arg2, arg3, arg4) }
 }
 
 // packChannelsOp runs packChannels once for each position in grid.
@@ -560,27 +610,28 @@ func weftRun_dotRows[S Number](row *bind.Row) {
 }
 
 // addRowsOp runs addRows once for each position in grid.
-func addRowsOp[S Number](grid weft.Range, rows int, e edge, s Shape, loadA weft.Func[func(batch int, row int, run int) ([8]S, bool)], loadB weft.Func[func(batch int, row int, run int) ([8]S, bool)], store weft.Func[func(batch int, row int, column int, sum S)]) weft.Op {
-	return weftModule.Launch("addRows", weftRun_addRows[S], grid, bind.Value(rows), bind.Value(e), bind.Value(s), bind.Func(loadA), bind.Func(loadB), bind.Func(store), bind.Type[S]())
+func addRowsOp[S Number](grid weft.Range, rows int, slices int, e edge, s Shape, loadA weft.Func[func(batch int, row int, run int) ([8]S, bool)], loadB weft.Func[func(batch int, row int, run int) ([8]S, bool)], store weft.Func[func(batch int, row int, column int, sum S)]) weft.Op {
+	return weftModule.Launch("addRows", weftRun_addRows[S], grid, bind.Value(rows), bind.Value(slices), bind.Value(e), bind.Value(s), bind.Func(loadA), bind.Func(loadB), bind.Func(store), bind.Type[S]())
 }
 
 func weftRun_addRows[S Number](row *bind.Row) {
 	arg0 := bind.ValueArg[int](row, 0)
-	arg1 := bind.ValueArg[edge](row, 1)
-	arg2 := bind.ValueArg[Shape](row, 2)
-	arg3 := bind.FuncArg[func(batch int, row int, run int) ([8]S, bool)](row, 3)
+	arg1 := bind.ValueArg[int](row, 1)
+	arg2 := bind.ValueArg[edge](row, 2)
+	arg3 := bind.ValueArg[Shape](row, 3)
 	arg4 := bind.FuncArg[func(batch int, row int, run int) ([8]S, bool)](row, 4)
-	arg5 := bind.FuncArg[func(batch int, row int, column int, sum S)](row, 5)
+	arg5 := bind.FuncArg[func(batch int, row int, run int) ([8]S, bool)](row, 5)
+	arg6 := bind.FuncArg[func(batch int, row int, column int, sum S)](row, 6)
 	for {
 		x, end := row.Span()
 		for ; end-x >= 4; x += 4 {
-			addRows[S](row.Item(x), arg0, arg1, arg2, arg3, arg4, arg5)
-			addRows[S](row.Item(x+1), arg0, arg1, arg2, arg3, arg4, arg5)
-			addRows[S](row.Item(x+2), arg0, arg1, arg2, arg3, arg4, arg5)
-			addRows[S](row.Item(x+3), arg0, arg1, arg2, arg3, arg4, arg5)
+			addRows[S](row.Item(x), arg0, arg1, arg2, arg3, arg4, arg5, arg6)
+			addRows[S](row.Item(x+1), arg0, arg1, arg2, arg3, arg4, arg5, arg6)
+			addRows[S](row.Item(x+2), arg0, arg1, arg2, arg3, arg4, arg5, arg6)
+			addRows[S](row.Item(x+3), arg0, arg1, arg2, arg3, arg4, arg5, arg6)
 		}
 		for ; x < end; x++ {
-			addRows[S](row.Item(x), arg0, arg1, arg2, arg3, arg4, arg5)
+			addRows[S](row.Item(x), arg0, arg1, arg2, arg3, arg4, arg5, arg6)
 		}
 		if !row.Next() {
 			return
@@ -626,6 +677,19 @@ func weftRun_multiplyTiles[T gpu.Factor](row *bind.Row) {
 	}
 }
 
+// spreadFn passes spread to a kernel, with its first arguments bound.
+func spreadFn[S Number](store weft.Func[func(batch int, row int, column int, sum S)], byPixel bool, first int, axes [3]Axis) weft.Func[func(batch int, row int, column int, sum S)] {
+	return bind.NewBoundFunc(weftModule, "spread", weftBind_spread[S], bind.Func(store), bind.Value(byPixel), bind.Value(first), bind.Value(axes), bind.Type[S]())
+}
+
+func weftBind_spread[S Number](row *bind.Row) func(batch int, row int, column int, sum S) {
+	arg0 := bind.FuncArg[func(batch int, row int, column int, sum S)](row, 0)
+	arg1 := bind.ValueArg[bool](row, 1)
+	arg2 := bind.ValueArg[int](row, 2)
+	arg3 := bind.ValueArg[[3]Axis](row, 3)
+	return func(arg4 int, arg5 int, arg6 int, arg7 S) { spread[S](arg0, arg1, arg2, arg3, arg4, arg5, arg6, arg7) }
+}
+
 // widenHalvesFn passes widenHalves to a kernel, with its first arguments bound.
 func widenHalvesFn(load weft.Func[func(batch int, row int, run int) ([8]gpu.Float16, bool)]) weft.Func[func(batch int, row int, run int) ([8]float32, bool)] {
 	return bind.NewBoundFunc(weftModule, "widenHalves", weftBind_widenHalves, bind.Func(load))
@@ -646,6 +710,36 @@ func weftBind_widenBrains(row *bind.Row) func(batch int, row int, run int) ([8]f
 	return func(arg1 int, arg2 int, arg3 int) ([8]float32, bool) { return widenBrains(arg0, arg1, arg2, arg3) }
 }
 
+// halfAtFn passes halfAt to a kernel, with its first arguments bound.
+func halfAtFn(data weft.Buffer[gpu.Float16]) weft.Func[func(i int) float32] {
+	return bind.NewBoundFunc(weftModule, "halfAt", weftBind_halfAt, bind.Slice(data))
+}
+
+func weftBind_halfAt(row *bind.Row) func(i int) float32 {
+	arg0 := bind.SliceArg[gpu.Float16](row, 0)
+	return func(arg1 int) float32 { return halfAt(arg0, arg1) }
+}
+
+// brainAtFn passes brainAt to a kernel, with its first arguments bound.
+func brainAtFn(data weft.Buffer[gpu.BFloat16]) weft.Func[func(i int) float32] {
+	return bind.NewBoundFunc(weftModule, "brainAt", weftBind_brainAt, bind.Slice(data))
+}
+
+func weftBind_brainAt(row *bind.Row) func(i int) float32 {
+	arg0 := bind.SliceArg[gpu.BFloat16](row, 0)
+	return func(arg1 int) float32 { return brainAt(arg0, arg1) }
+}
+
+// numberAtFn passes numberAt to a kernel, with its first arguments bound.
+func numberAtFn[S Number](data weft.Buffer[S]) weft.Func[func(i int) S] {
+	return bind.NewBoundFunc(weftModule, "numberAt", weftBind_numberAt[S], bind.Slice(data), bind.Type[S]())
+}
+
+func weftBind_numberAt[S Number](row *bind.Row) func(i int) S {
+	arg0 := bind.SliceArg[S](row, 0)
+	return func(arg1 int) S { return numberAt[S](arg0, arg1) }
+}
+
 var weftModule = bind.NewModule(1, weftIR, weftSource)
 
 // A kernel refuses to run if its source no longer matches its IR.
@@ -654,6 +748,8 @@ var weftModule = bind.NewModule(1, weftIR, weftSource)
 //go:embed "attention.go"
 //go:embed "blocks.go"
 //go:embed "convolve.go"
+//go:embed "copy.go"
+//go:embed "direct.go"
 //go:embed "edge.go"
 //go:embed "flash.go"
 //go:embed "matrices.go"
@@ -665,6 +761,7 @@ var weftModule = bind.NewModule(1, weftIR, weftSource)
 //go:embed "steps.go"
 //go:embed "thin.go"
 //go:embed "tiles.go"
+//go:embed "transposed.go"
 //go:embed "widen.go"
 //go:embed "window.go"
 var weftSource embed.FS
@@ -720,11 +817,21 @@ decl "" "convolve.go" "filterLayout" hash=bc74452ac3ab0dcb
 decl "" "matrices.go" "Axis" hash=837b7d6d17cc6cf4
 decl "" "matrices.go" "import \"github.com/weft-gpu/weft/tensor/internal/layout\"" hash=8fae1f63bc6e6388
 decl "github.com/weft-gpu/weft/tensor/internal/layout" "layout.go" "Axis" hash=c654d67355e23a53
+decl "" "copy.go" "copyRuns" hash=c8e5e9790cea304f
+decl "" "copy.go" "import \"github.com/weft-gpu/weft/gpu\"" hash=07ee87c637130827
+decl "" "direct.go" "convolveDirectly" hash=8cbe6bc9370ec16a
+decl "" "direct.go" "import \"github.com/weft-gpu/weft/gpu\"" hash=07ee87c637130827
+decl "" "patches.go" "geometry" hash=37921cd629610032
+decl "" "patches.go" "tapping" hash=908ceb91ee050cff
+decl "" "convolve.go" "Sweep" hash=5fed6d6d76d1c999
+decl "" "patches.go" "geometry.pixels" hash=454fdba56866c75c
+decl "" "patches.go" "geometry.start" hash=820aca341bde3428
+decl "" "patches.go" "tapping.source" hash=c5aa6fa34af20d66
 decl "" "flash.go" "toHalf" hash=acab602a2a22ef52
 decl "" "flash.go" "import \"github.com/weft-gpu/weft/gpu\"" hash=07ee87c637130827
 decl "" "flash.go" "toBrain" hash=ad62e18da036dd00
 decl "" "flash.go" "discard" hash=9a0f0ee1c1513a7a
-decl "" "flash.go" "flashAttention" hash=c56283d664fb504a
+decl "" "flash.go" "flashAttention" hash=691095b40bbb4055
 decl "" "flash.go" "flashJob" hash=d88c882cbde348de
 decl "" "attention.go" "sight" hash=a02bbd9090912697
 decl "" "tiles.go" "tileMulAdd" hash=72fadddfedbd8846
@@ -743,8 +850,8 @@ decl "" "tiles.go" "fewestLanes" hash=cab7fcc212708f86
 decl "" "flash.go" "import \"math\"" hash=5b58e1eadc54f095
 decl "" "attention.go" "lowest" hash=4354a8ab8f94f81c
 decl "" "attention.go" "import \"math\"" hash=5b58e1eadc54f095
-decl "" "tiles.go" "loadRight" hash=08d04a560cfb7415
 decl "" "window.go" "prefetch.finish" hash=abcb758a50a9095e
+decl "" "tiles.go" "loadRight" hash=08d04a560cfb7415
 decl "" "attention.go" "unseen" hash=513f0fce735e70b8
 decl "" "flash.go" "softmax.admit" hash=94cdbf325c97cbce
 decl "" "flash.go" "acrossRow" hash=02bab8c5cc256e53
@@ -758,18 +865,13 @@ decl "" "matrices.go" "gatheredRun" hash=b27e0fca65d0f5bb
 decl "" "matrices.go" "storeDense" hash=df04bf1dc42f524f
 decl "" "parts.go" "partOfRows" hash=f3430ad33483e1cf
 decl "" "parts.go" "partOfRuns" hash=fac3e0916e144af9
-decl "" "parts.go" "addParts" hash=e9dc85b345474dc2
+decl "" "parts.go" "addParts" hash=8f29e2af2820d1d6
 decl "" "parts.go" "import \"github.com/weft-gpu/weft/gpu\"" hash=07ee87c637130827
-decl "" "patches.go" "channelRun" hash=019c8627cfa61ffc
-decl "" "patches.go" "geometry" hash=37921cd629610032
-decl "" "patches.go" "tapping" hash=908ceb91ee050cff
-decl "" "convolve.go" "Sweep" hash=5fed6d6d76d1c999
-decl "" "patches.go" "geometry.source" hash=55a2c173758b910e
-decl "" "patches.go" "geometry.pixels" hash=454fdba56866c75c
-decl "" "patches.go" "tapping.source" hash=ffaf8d796b95a208
-decl "" "patches.go" "pixelRun" hash=38c8c9a95215a1ca
+decl "" "patches.go" "channelRun" hash=27a35d0288d86df2
+decl "" "patches.go" "geometry.source" hash=12692e80a91ad115
+decl "" "patches.go" "pixelRun" hash=04ee72b76a9df8f6
 decl "" "patches.go" "import \"github.com/weft-gpu/weft/gpu\"" hash=07ee87c637130827
-decl "" "patches.go" "packChannels" hash=862f800ed55a39f2
+decl "" "patches.go" "packChannels" hash=4af519bd76bda4ce
 decl "" "patches.go" "runsTogether" hash=553b28fe6144ab70
 decl "" "product.go" "storeZeros" hash=c9cf0594d94aa301
 decl "" "product.go" "import \"github.com/weft-gpu/weft/gpu\"" hash=07ee87c637130827
@@ -787,15 +889,19 @@ decl "" "steps.go" "import \"github.com/weft-gpu/weft/gpu\"" hash=07ee87c6371308
 decl "" "thin.go" "dotRows" hash=aa4106988e934b3d
 decl "" "thin.go" "import \"github.com/weft-gpu/weft/gpu\"" hash=07ee87c637130827
 decl "" "thin.go" "mostThinLines" hash=54ff6f941f6aa348
-decl "" "thin.go" "addRows" hash=8baa7f44ed085f0e
+decl "" "thin.go" "addRows" hash=e6904568789d7773
 decl "" "tiles.go" "mulAddHalves" hash=a169fad593c5727f
 decl "" "tiles.go" "mulAddBrains" hash=31525578e6ab4b1f
-decl "" "tiles.go" "multiplyTiles" hash=3db038190ad22329
+decl "" "tiles.go" "multiplyTiles" hash=e20a26a68b90b87a
 decl "" "tiles.go" "tileJob" hash=c6dd26cb472f23fe
 decl "" "tiles.go" "tiling" hash=bf471fc6a443273e
+decl "" "transposed.go" "spread" hash=38e1402284cab847
 decl "" "widen.go" "widenHalves" hash=4a4402fa5656d167
 decl "" "widen.go" "import \"github.com/weft-gpu/weft/gpu\"" hash=07ee87c637130827
 decl "" "widen.go" "widenBrains" hash=043deee95930be85
+decl "" "widen.go" "halfAt" hash=7bba66ae057015d9
+decl "" "widen.go" "brainAt" hash=a94e52fbc4f9d850
+decl "" "widen.go" "numberAt" hash=16fad25189bf65cf
 export "InRows" uses=1,2,3,4 params=store,rows
 export "MaskInRows" uses=3,5,6,7 params=mask,queries
 export "groupedRows" uses=8,9 params=load,group
@@ -807,35 +913,41 @@ export "byGroup" uses=2,42 params=store,groups,channels
 export "byImage" uses=2,43 params=store,groups,pixels
 export "byPixel" uses=2,44 params=store,channels
 kernel "packFilters" uses=45,46,47,48,49,50 params=dst,src,f,channels
-export "toHalf" uses=51,52
-export "toBrain" uses=52,53
-export "discard" uses=54
-kernel "flashAttention" uses=9,17,18,19,20,21,25,27,28,29,30,31,32,33,34,35,37,40,41,52,55,56,57,58,59,60,61,62,63,64,65,66,67,68,69,70,71,72,73,74,75,76,77,78,79,80 params=job,room,s,bands,parts,see,scale,loadQ,loadK,loadV,mask,mulAdd,narrow,store,note const=job,room math=fast
-kernel "mergeParts" uses=52,72,73,79,81 params=results,totals,parts,store
-export "outerStart" uses=82 params=offset,stride
-export "innerStart" uses=83 params=outer,size,stride
-export "wholeRun" uses=9,84 params=data,start,stride
-export "gatheredRun" uses=9,85 params=data,start,stride,step,length
-export "storeDense" uses=2,86 params=dst,rows,stride
-export "partOfRows" uses=9,87 params=load,parts,each,rows
-export "partOfRuns" uses=9,88 params=load,parts,each,runs
-kernel "addParts" uses=2,89,90 params=sums,parts,columns,store
-export "channelRun" uses=9,48,49,50,91,92,93,94,95,96,97 params=data,g,transposed const=transposed
-export "pixelRun" uses=9,48,49,50,92,93,94,95,96,97,98,99 params=data,g,transposed const=transposed
-kernel "packChannels" uses=9,48,49,50,92,93,94,99,100,101 params=dst,src,g,runs
-kernel "storeZeros" uses=2,102,103 params=store
-export "transposed" uses=2,104 params=store
-kernel "multiplySerially" uses=2,9,19,37,105,106,107,108,109,110 params=s,loadA,aAcross,loadB,bAcross,store
-export "shifted" uses=9,111 params=load,batches,rows
-export "shiftedStore" uses=112 params=store,batches,rows
-kernel "weigh" uses=57,65,66,72,73,76,79,113,114 params=scores,rows,stride,length,see,scale,mask
-kernel "dotRows" uses=2,9,18,19,25,37,40,41,115,116,117 params=rows,s,loadA,loadB,store const=rows
-kernel "addRows" uses=2,9,18,19,25,37,40,41,116,117,118 params=rows,e,s,loadA,loadB,store const=rows,e
-export "mulAddHalves" uses=21,119
-export "mulAddBrains" uses=21,120
-kernel "multiplyTiles" uses=9,17,18,19,20,21,25,27,28,29,30,31,32,33,34,35,37,40,41,58,59,60,61,62,63,64,67,74,75,80,121,122,123 params=job,room,pending,s,bands,loadA,loadB,mulAdd,store const=job,room,pending
-export "widenHalves" uses=9,124,125 params=load
-export "widenBrains" uses=9,125,126 params=load
+kernel "copyRuns" uses=9,37,51,52 params=dst,load,runs
+kernel "convolveDirectly" uses=2,47,48,49,50,53,54,55,56,57,58,59,60 params=known,byPixel,g,f,input,weights,store const=known,byPixel
+export "toHalf" uses=61,62
+export "toBrain" uses=62,63
+export "discard" uses=64
+kernel "flashAttention" uses=9,17,18,19,20,21,25,27,28,29,30,31,32,33,34,35,37,40,41,62,65,66,67,68,69,70,71,72,73,74,75,76,77,78,79,80,81,82,83,84,85,86,87,88,89,90 params=job,room,s,bands,parts,see,scale,loadQ,loadK,loadV,mask,mulAdd,narrow,store,note const=job,room math=fast
+kernel "mergeParts" uses=62,82,83,89,91 params=results,totals,parts,store
+export "outerStart" uses=92 params=offset,stride
+export "innerStart" uses=93 params=outer,size,stride
+export "wholeRun" uses=9,94 params=data,start,stride
+export "gatheredRun" uses=9,95 params=data,start,stride,step,length
+export "storeDense" uses=2,96 params=dst,rows,stride
+export "partOfRows" uses=9,97 params=load,parts,each,rows
+export "partOfRuns" uses=9,98 params=load,parts,each,runs
+kernel "addParts" uses=2,19,99,100 params=sums,parts,s,store
+export "channelRun" uses=9,48,49,50,55,56,57,58,59,60,101,102 params=data,g
+export "pixelRun" uses=9,48,49,50,55,56,57,58,59,60,102,103,104 params=data,g
+kernel "packChannels" uses=9,48,49,50,55,56,57,59,104,105,106 params=dst,src,g,runs
+kernel "storeZeros" uses=2,107,108 params=store
+export "transposed" uses=2,109 params=store
+kernel "multiplySerially" uses=2,9,19,37,110,111,112,113,114,115 params=s,loadA,aAcross,loadB,bAcross,store
+export "shifted" uses=9,116 params=load,batches,rows
+export "shiftedStore" uses=117 params=store,batches,rows
+kernel "weigh" uses=67,75,76,82,83,86,89,118,119 params=scores,rows,stride,length,see,scale,mask
+kernel "dotRows" uses=2,9,18,19,25,37,40,41,120,121,122 params=rows,s,loadA,loadB,store const=rows
+kernel "addRows" uses=2,9,18,19,25,37,40,41,121,122,123 params=rows,slices,e,s,loadA,loadB,store const=rows,slices,e
+export "mulAddHalves" uses=21,124
+export "mulAddBrains" uses=21,125
+kernel "multiplyTiles" uses=9,17,18,19,20,21,25,27,28,29,30,31,32,33,34,35,37,40,41,68,69,70,71,72,73,74,77,84,85,90,126,127,128 params=job,room,pending,s,bands,loadA,loadB,mulAdd,store const=job,room,pending
+export "spread" uses=2,48,49,50,129 params=store,byPixel,first,axes const=byPixel
+export "widenHalves" uses=9,130,131 params=load
+export "widenBrains" uses=9,131,132 params=load
+export "halfAt" uses=131,133 params=data
+export "brainAt" uses=131,134 params=data
+export "numberAt" uses=2,135 params=data
 
 func "InRows" #1 @1 { v1:func v2:int v3:int v4:int v5:int v6:$0
 	v7:int = mul v3 v2
@@ -1638,20 +1750,287 @@ func "packFilters" #1 @45 { v1:{} v2:[]$0 v3:[]$0 v4:{int,int,{int,int},{int,int
 	store v63 v62 @175
 }
 
-func "toHalf" :{uint16} @51 { v1:float32
+func "copyRuns" #1 @51 { v1:{} v2:[]$0 v3:func v4:int
+	v5:int = call "weft/gpu:Item.Y" v1 @56
+	v6:int = call "weft/gpu:Item.GridSizeX" v1 @62
+	v7:int = call "weft/gpu:Item.X" v1 @68
+	v8:int = mul v5 v6
+	v9:int = add v8 v7
+	v10:int = const "8"
+	v11:int = mul v9 v10
+	v12:[]$0 = slice v2 v11 @51
+	v13:int = call "weft/gpu:Item.Y" v1 @84
+	v14:int = call "weft/gpu:Item.X" v1 @90
+	v15:int = call "weft/gpu:Item.X" v1 @98
+	v16:int = div v14 v4 @92
+	v17:int = rem v15 v4 @100
+	v18:[8]$0 v19:bool = apply v3 v13 v16 v17 @80
+	v20:[8]$0 = call "orZeros" :$0 v18 v19 @78
+	v21:*[8]$0 = convert v12 @49
+	store v21 v20 @75
+}
+
+func "geometry.pixels" :int @58 { v1:{{{int,int,int,int},{int,int},int},{{int,int,int,int},{int,int},int},int,int,int,int,int,int}
+	v2:{{int,int,int,int},{int,int},int} = field v1 @14
+	v3:{int,int,int,int} = field v2 @16
+	v4:int = field v3 #3 @18
+	v5:{{int,int,int,int},{int,int},int} = field v1 #1 @22
+	v6:{int,int,int,int} = field v5 @24
+	v7:int = field v6 #3 @26
+	v8:int = mul v4 v7
+	return v8 @11
+}
+
+func "geometry.start" :int @59 { v1:{{{int,int,int,int},{int,int},int},{{int,int,int,int},{int,int},int},int,int,int,int,int,int} v2:int v3:int
+	v4:int = field v1 #2 @18
+	v5:int = field v1 #3 @24
+	v6:int = mul v2 v5
+	v7:int = add v4 v6
+	v8:int = field v1 #6 @30
+	v9:int = mul v3 v8
+	v10:int = field v1 #4 @34
+	v11:int = mul v9 v10
+	v12:int = add v7 v11
+	return v12 @15
+}
+
+func "tapping.source" :int :bool @60 { v1:{{int,int,int,int},{int,int},int} v2:int v3:int
+	v4:int = zero
+	v5:*int = var v4 @14
+	v6:bool = zero
+	v7:*bool = var v6 @17
+	v8:{int,int,int,int} = field v1 @27
+	v9:int = field v8 @29
+	v10:int = mul v2 v9
+	v11:{int,int,int,int} = field v1 @33
+	v12:int = field v11 #1 @35
+	v13:int = sub v10 v12
+	v14:{int,int,int,int} = field v1 @41
+	v15:int = field v14 #2 @43
+	v16:int = mul v3 v15
+	v17:int = add v13 v16
+	v18:{int,int} = field v1 #1 @55
+	v19:int = field v18 @55
+	v20:int = const "1"
+	v21:int = sub v19 v20
+	v22:int = min v17 v21
+	v23:int = const "0"
+	v24:int = max v22 v23
+	v25:{int,int} = field v1 #1 @68
+	v26:int = field v25 #1 @68
+	v27:int = mul v24 v26
+	v28:bool = eq v24 v17 @71
+	store v5 v27 @63
+	store v7 v28 @63
+	return v27 v28 @63
+}
+
+func "convolveDirectly" #1 @53 { v1:{} v2:[3]int v4:bool v5:{{{int,int,int,int},{int,int},int},{{int,int,int,int},{int,int},int},int,int,int,int,int,int} v6:{int,int,{int,int},{int,int},{int,int},{int,int}} v7:func v8:func v9:func
+	v3:*[3]int = var v2 @13
+	v10:int = field v5 #5 @57
+	v11:{int,int} = field v6 #2 @61
+	v12:int = field v11 @63
+	v13:int = mul v10 v12
+	v14:int = call "weft/gpu:Item.X" v1 @70
+	v15:int = call "geometry.pixels" v5 @76
+	v16:int = div v14 v15 @72
+	v17:*int = var v16 @65
+	v18:int = call "weft/gpu:Item.X" v1 @96
+	v19:int = call "geometry.pixels" v5 @102
+	v20:int = load v17 @85
+	v21:int = div v20 v13 @86
+	v22:int = load v17 @89
+	v23:int = rem v22 v13 @90
+	v24:int = rem v18 v19 @98
+	v25:*int = var v21 @79
+	v26:*int = var v23 @81
+	v27:*int = var v24 @83
+	if v4 @106 {
+		v28:int = call "weft/gpu:Item.X" v1 @113
+		v29:int = div v28 v13 @115
+		store v17 v29 @108
+		v30:int = call "geometry.pixels" v5 @129
+		v31:int = call "weft/gpu:Item.X" v1 @135
+		v32:int = call "geometry.pixels" v5 @145
+		v33:int = load v17 @124
+		v34:int = div v33 v30 @125
+		v35:int = rem v31 v13 @137
+		v36:int = load v17 @140
+		v37:int = rem v36 v32 @141
+		store v25 v34 @118
+		store v26 v35 @120
+		store v27 v37 @122
+	}
+	v38:int = const "0"
+	v39:*int = index v3 v38 @151
+	v40:int = load v39 @153
+	v41:int = const "0"
+	v42:bool = eq v40 v41 @154
+	if v42 @150 {
+		v43:int = field v5 #6 @166
+		v44:{{int,int,int,int},{int,int},int} = field v5 @170
+		v45:int = field v44 #2 @172
+		v46:{{int,int,int,int},{int,int},int} = field v5 #1 @176
+		v47:int = field v46 #2 @178
+		v48:[3]int = compose v43 v45 v47 @159
+		store v3 v48 @157
+	}
+	v49:int = load v26 @184
+	v50:{int,int} = field v6 #2 @188
+	v51:int = field v50 @190
+	v52:int = div v49 v51 @185
+	v53:int = load v25 @200
+	v54:int = call "geometry.start" v5 v53 v52 @199
+	v55:int = field v6 @207
+	v56:int = field v6 #1 @213
+	v57:int = mul v52 v56
+	v58:int = add v55 v57
+	v59:int = load v26 @215
+	v60:{int,int} = field v6 #2 @219
+	v61:int = field v60 @221
+	v62:int = rem v59 v61 @216
+	v63:{int,int} = field v6 #2 @225
+	v64:int = field v63 #1 @227
+	v65:int = mul v62 v64
+	v66:int = add v58 v65
+	v67:$0 = zero
+	v68:*$0 = var v67 @230
+	v69:int = const "0"
+	v70:*int = index v3 v69 @238
+	v71:int = load v70 @240
+	v72:int = zero
+	v73:*int = var v72
+	loop {
+		v74:int = load v73
+		v75:bool = lt v74 v71
+		if v75 @237 {
+		} {
+			break
+		}
+		block {
+			v76:int = const "1"
+			v77:*int = index v3 v76 @247
+			v78:int = load v77 @249
+			v79:int = zero
+			v80:*int = var v79
+			loop {
+				v81:int = load v80
+				v82:bool = lt v81 v78
+				if v82 @246 {
+				} {
+					break
+				}
+				block {
+					call "weft/gpu:Unroll" @254
+					v83:{{int,int,int,int},{int,int},int} = field v5 @263
+					v84:int = load v27 @267
+					v85:{{int,int,int,int},{int,int},int} = field v5 #1 @271
+					v86:{int,int,int,int} = field v85 @273
+					v87:int = field v86 #3 @275
+					v88:int = div v84 v87 @268
+					v89:int v90:bool = call "tapping.source" v83 v88 v81 @266
+					v91:int = const "2"
+					v92:*int = index v3 v91 @285
+					v93:int = load v92 @287
+					v94:int = zero
+					v95:*int = var v94
+					loop {
+						v96:int = load v95
+						v97:bool = lt v96 v93
+						if v97 @284 {
+						} {
+							break
+						}
+						block {
+							call "weft/gpu:Unroll" @292
+							v98:{{int,int,int,int},{int,int},int} = field v5 #1 @301
+							v99:int = load v27 @305
+							v100:{{int,int,int,int},{int,int},int} = field v5 #1 @309
+							v101:{int,int,int,int} = field v100 @311
+							v102:int = field v101 #3 @313
+							v103:int = rem v99 v102 @306
+							v104:int v105:bool = call "tapping.source" v98 v103 v96 @304
+							v106:int = field v5 #4 @328
+							v107:int = mul v74 v106
+							v108:int = add v54 v107
+							v109:int = add v108 v89
+							v110:int = add v109 v104
+							v111:$0 = apply v7 v110 @321
+							v112:*$0 = var v111 @318
+							v113:bool = not v90
+							v114:*bool = var v113
+							if v113 @336 {
+							} {
+								v115:bool = not v105
+								store v114 v115
+							}
+							v116:bool = load v114
+							if v116 @336 {
+								v117:$0 = const "0"
+								store v112 v117 @342
+							}
+							v118:{int,int} = field v6 #3 @359
+							v119:int = field v118 #1 @361
+							v120:int = mul v74 v119
+							v121:int = add v66 v120
+							v122:{int,int} = field v6 #4 @367
+							v123:int = field v122 #1 @369
+							v124:int = mul v81 v123
+							v125:int = add v121 v124
+							v126:{int,int} = field v6 #5 @375
+							v127:int = field v126 #1 @377
+							v128:int = mul v96 v127
+							v129:int = add v125 v128
+							v130:$0 = apply v8 v129 @352
+							v131:$0 = load v68 @348
+							v132:$0 = load v112 @349
+							v133:$0 = mul v132 v130
+							v134:$0 = add v131 v133
+							store v68 v134 @348
+						}
+						v135:int = const "1"
+						v136:int = add v96 v135
+						store v95 v136
+					}
+				}
+				v137:int = const "1"
+				v138:int = add v81 v137
+				store v80 v138
+			}
+		}
+		v139:int = const "1"
+		v140:int = add v74 v139
+		store v73 v140
+	}
+	if v4 @384 {
+		v141:int = const "0"
+		v142:int = load v17 @390
+		v143:int = load v26 @392
+		v144:$0 = load v68 @394
+		apply v9 v141 v142 v143 v144 @387
+	} {
+		v145:int = load v25 @401
+		v146:int = load v26 @403
+		v147:int = load v27 @405
+		v148:$0 = load v68 @407
+		apply v9 v145 v146 v147 v148 @400
+	}
+}
+
+func "toHalf" :{uint16} @61 { v1:float32
 	v2:{uint16} = call "weft/gpu:ToFloat16" v1 @15
 	return v2 @11
 }
 
-func "toBrain" :{uint16} @53 { v1:float32
+func "toBrain" :{uint16} @63 { v1:float32
 	v2:{uint16} = call "weft/gpu:ToBFloat16" v1 @15
 	return v2 @11
 }
 
-func "discard" @54 { v1:int v2:int v3:int v4:float32
+func "discard" @64 { v1:int v2:int v3:int v4:float32
 }
 
-func "window.at" :int @63 { v1:{int,int,int,int,bool,bool,bool} v2:int v3:int v4:int
+func "window.at" :int @73 { v1:{int,int,int,int,bool,bool,bool} v2:int v3:int v4:int
 	v5:int = field v1 #2 @21
 	v6:int = div v5 v4 @22
 	v7:int = div v3 v6 @28
@@ -1666,7 +2045,7 @@ func "window.at" :int @63 { v1:{int,int,int,int,bool,bool,bool} v2:int v3:int v4
 	return v15 @25
 }
 
-func "putRun" #1 @62 { v1:{} v2:{int,int,int,int,bool,bool,bool} v3:[]$0 v4:int v5:[8]$0 v7:bool
+func "putRun" #1 @72 { v1:{} v2:{int,int,int,int,bool,bool,bool} v3:[]$0 v4:int v5:[8]$0 v7:bool
 	v6:*[8]$0 = var v5 @24
 	v8:int v9:int = call "window.place" v2 v1 v4 @41
 	v10:[8]$0 = load v6 @51
@@ -1685,7 +2064,7 @@ func "putRun" #1 @62 { v1:{} v2:{int,int,int,int,bool,bool,bool} v3:[]$0 v4:int 
 	}
 }
 
-func "fill" #1 @61 { v1:{} v2:{int,int,int,int,bool,bool,bool} v3:[]$0 v4:func v5:{int,int,int,int,int} v6:bool
+func "fill" #1 @71 { v1:{} v2:{int,int,int,int,bool,bool,bool} v3:[]$0 v4:func v5:{int,int,int,int,int} v6:bool
 	v7:int = call "window.share" v2 v1 @54
 	v8:int = zero
 	v9:*int = var v8
@@ -1720,7 +2099,7 @@ func "fill" #1 @61 { v1:{} v2:{int,int,int,int,bool,bool,bool} v3:[]$0 v4:func v
 	}
 }
 
-func "loadLeft" :{*$0} #1 @64 { v1:{} v2:{int,int,int,int,bool,bool,bool} v3:bool v4:[]$0 v5:int v6:int
+func "loadLeft" :{*$0} #1 @74 { v1:{} v2:{int,int,int,int,bool,bool,bool} v3:bool v4:[]$0 v5:int v6:int
 	if v3 @39 {
 		v7:int = const "16"
 		v8:int = mul v6 v7
@@ -1741,7 +2120,7 @@ func "loadLeft" :{*$0} #1 @64 { v1:{} v2:{int,int,int,int,bool,bool,bool} v3:boo
 	return v20 @71
 }
 
-func "sight.first" :int @65 { v1:{int,int,int,int} v2:int
+func "sight.first" :int @75 { v1:{int,int,int,int} v2:int
 	v3:int = field v1 #3 @20
 	v4:int = div v2 v3 @17
 	v5:int = field v1 @24
@@ -1751,7 +2130,7 @@ func "sight.first" :int @65 { v1:{int,int,int,int} v2:int
 	return v8 @13
 }
 
-func "sight.end" :int @66 { v1:{int,int,int,int} v2:int
+func "sight.end" :int @76 { v1:{int,int,int,int} v2:int
 	v3:int = field v1 #3 @22
 	v4:int = div v2 v3 @19
 	v5:int = field v1 #1 @26
@@ -1763,7 +2142,7 @@ func "sight.end" :int @66 { v1:{int,int,int,int} v2:int
 	return v10 @13
 }
 
-func "window.size" :int @67 { v1:{int,int,int,int,bool,bool,bool}
+func "window.size" :int @77 { v1:{int,int,int,int,bool,bool,bool}
 	v2:int = field v1 #1 @14
 	v3:int = field v1 #2 @18
 	v4:int = div v2 v3 @15
@@ -1774,28 +2153,7 @@ func "window.size" :int @67 { v1:{int,int,int,int,bool,bool,bool}
 	return v8 @11
 }
 
-func "loadRight" :{*$0} #1 @74 { v1:{} v2:{int,int,int,int,bool,bool,bool} v3:bool v4:[]$0 v5:int v6:int
-	if v3 @39 {
-		v7:int = const "16"
-		v8:int = mul v6 v7
-		v9:int = const "16"
-		v10:int = call "window.at" v2 v8 v5 v9 @53
-		v11:[]$0 = slice v4 v10 @49
-		v12:int = field v2 #3 @67
-		v13:{*$0} = call "weft/gpu:LoadRight" :$0 v1 v11 v12 @45
-		return v13 @41
-	}
-	v14:int = const "16"
-	v15:int = mul v5 v14
-	v16:int = const "16"
-	v17:int = call "window.at" v2 v15 v6 v16 @83
-	v18:[]$0 = slice v4 v17 @79
-	v19:int = field v2 #3 @97
-	v20:{*$0} = call "weft/gpu:LoadRightTransposed" :$0 v1 v18 v19 @75
-	return v20 @71
-}
-
-func "prefetch.finish" #1 @75 { v1:*{[8][8]$0,[8]bool} v2:{} v3:{int,int,int,int,bool,bool,bool} v4:[]$0 v5:func v6:{int,int,int,int,int} v7:bool
+func "prefetch.finish" #1 @84 { v1:*{[8][8]$0,[8]bool} v2:{} v3:{int,int,int,int,bool,bool,bool} v4:[]$0 v5:func v6:{int,int,int,int,int} v7:bool
 	v8:bool = field v3 #6 @54
 	if v8 @52 {
 		call "fill" :$0 v2 v3 v4 v5 v6 v7 @57
@@ -1827,13 +2185,34 @@ func "prefetch.finish" #1 @75 { v1:*{[8][8]$0,[8]bool} v2:{} v3:{int,int,int,int
 	}
 }
 
-func "unseen" :float32 @76 {
+func "loadRight" :{*$0} #1 @85 { v1:{} v2:{int,int,int,int,bool,bool,bool} v3:bool v4:[]$0 v5:int v6:int
+	if v3 @39 {
+		v7:int = const "16"
+		v8:int = mul v6 v7
+		v9:int = const "16"
+		v10:int = call "window.at" v2 v8 v5 v9 @53
+		v11:[]$0 = slice v4 v10 @49
+		v12:int = field v2 #3 @67
+		v13:{*$0} = call "weft/gpu:LoadRight" :$0 v1 v11 v12 @45
+		return v13 @41
+	}
+	v14:int = const "16"
+	v15:int = mul v5 v14
+	v16:int = const "16"
+	v17:int = call "window.at" v2 v15 v6 v16 @83
+	v18:[]$0 = slice v4 v17 @79
+	v19:int = field v2 #3 @97
+	v20:{*$0} = call "weft/gpu:LoadRightTransposed" :$0 v1 v18 v19 @75
+	return v20 @71
+}
+
+func "unseen" :float32 @86 {
 	v1:uint32 = const "4286578688"
 	v2:float32 = call "math:Float32frombits" v1 @11
 	return v2 @7
 }
 
-func "acrossRow" :float32 @78 { v1:{} v2:float32 v4:func
+func "acrossRow" :float32 @88 { v1:{} v2:float32 v4:func
 	v3:*float32 = var v2 @9
 	v5:int = call "weft/gpu:Item.Lane" v1 @41
 	v6:float32 = load v3 @36
@@ -1853,7 +2232,7 @@ func "acrossRow" :float32 @78 { v1:{} v2:float32 v4:func
 	return v18 @48
 }
 
-func "softmax.admit" @77 { v1:*{float32,[8]float32,[8]float32} v2:{} v3:[]{*float32} v4:[]{*float32}
+func "softmax.admit" @87 { v1:*{float32,[8]float32,[8]float32} v2:{} v3:[]{*float32} v4:[]{*float32}
 	v5:int v6:int = call "weft/gpu:Item.TileShare" v2 @34
 	v7:*[8]float32 = field v1 #1 @41
 	v8:[8]float32 = load v7 @41
@@ -1999,7 +2378,7 @@ func "softmax.admit" @77 { v1:*{float32,[8]float32,[8]float32} v2:{} v3:[]{*floa
 	}
 }
 
-func "inverse" :float32 @79 { v1:float32
+func "inverse" :float32 @89 { v1:float32
 	v2:float32 = const "0"
 	v3:bool = eq v1 v2 @11
 	if v3 @10 {
@@ -2011,7 +2390,7 @@ func "inverse" :float32 @79 { v1:float32
 	return v6 @18
 }
 
-func "deliverTile" @80 { v1:{} v2:func v3:{int,int,int,int} v4:uint8 v6:int v7:int v9:int v11:{*float32}
+func "deliverTile" @90 { v1:{} v2:func v3:{int,int,int,int} v4:uint8 v6:int v7:int v9:int v11:{*float32}
 	v5:*uint8 = var v4 @26
 	v8:*int = var v7 @31
 	v10:*int = var v9 @33
@@ -2078,7 +2457,7 @@ func "deliverTile" @80 { v1:{} v2:func v3:{int,int,int,int} v4:uint8 v6:int v7:i
 	call "weft/gpu:Sums.Each" :float32 v11 v1 v57 @107
 }
 
-func "flashAttention" #1 @55 { v1:{} v2:{{int,int,int,int,bool,bool,bool},{int,int,int,int,bool,bool,bool},{int,int,int,int,bool,bool,bool},int,int,bool,uint8,int} v3:int v4:{int,int,int,int} v5:int v6:int v7:{int,int,int,int} v8:float32 v9:func v10:func v11:func v12:func v13:func v14:func v15:func v16:func
+func "flashAttention" #1 @65 { v1:{} v2:{{int,int,int,int,bool,bool,bool},{int,int,int,int,bool,bool,bool},{int,int,int,int,bool,bool,bool},int,int,bool,uint8,int} v3:int v4:{int,int,int,int} v5:int v6:int v7:{int,int,int,int} v8:float32 v9:func v10:func v11:func v12:func v13:func v14:func v15:func v16:func
 	v17:[]{uint16} = call "weft/gpu:SharedSlice" :{uint16} v1 v3 @112
 	v18:int v19:int v20:int = call "blockOf" v1 v5 @125
 	v21:*int = var v19 @120
@@ -2314,394 +2693,398 @@ func "flashAttention" #1 @55 { v1:{} v2:{{int,int,int,int,bool,bool,bool},{int,i
 			v205:{[8][8]{uint16},[8]bool} = zero
 			v206:*{[8][8]{uint16},[8]bool} = var v204 @724
 			v207:*{[8][8]{uint16},[8]bool} = var v205 @726
-			v208:{int,int,int,int,bool,bool,bool} = field v2 #1 @740
-			call "prefetch.start" :{uint16} v206 v1 v208 v10 v202 @735
-			v209:int = const "0"
-			call "weft/gpu:AwaitCopies" v209 @750
-			call "weft/gpu:Item.Barrier" v1 @757
-			v210:int = field v2 #7 @763
-			v211:int = const "0"
-			v212:bool = lt v211 v210
-			if v212 @761 {
-				apply v69 @768
+			v225:func = closure { v208:bool
+				v209:{int,int,int,int,bool,bool,bool} = field v2 #1 @743
+				v210:bool = field v209 #6 @745
+				v211:bool = eq v210 v208 @746
+				if v211 @741 {
+					v212:{int,int,int,int,bool,bool,bool} = field v2 #1 @757
+					v213:int = const "1"
+					v214:int = add v192 v213
+					v215:int = load v85 @769
+					v216:bool = lt v214 v215
+					call "prefetch.finish" :{uint16} v206 v1 v212 v198 v10 v202 v216 @752
+				}
+				v217:{int,int,int,int,bool,bool,bool} = field v2 #2 @776
+				v218:bool = field v217 #6 @778
+				v219:bool = eq v218 v208 @779
+				if v219 @774 {
+					v220:{int,int,int,int,bool,bool,bool} = field v2 #2 @790
+					v221:int = const "1"
+					v222:int = add v192 v221
+					v223:int = load v85 @802
+					v224:bool = lt v222 v223
+					call "prefetch.finish" :{uint16} v207 v1 v220 v199 v11 v203 v224 @785
+				}
 			}
-			v213:[16]{*float32} = zero
-			v214:*[16]{*float32} = var v213 @773
-			v215:int = field v2 #3 @790
-			v216:int = zero
-			v217:*int = var v216
+			v226:int = const "0"
+			call "weft/gpu:AwaitCopies" v226 @810
+			call "weft/gpu:Item.Barrier" v1 @817
+			v227:{int,int,int,int,bool,bool,bool} = field v2 #1 @828
+			call "prefetch.start" :{uint16} v206 v1 v227 v10 v202 @823
+			v228:int = field v2 #7 @838
+			v229:int = const "0"
+			v230:bool = lt v229 v228
+			if v230 @836 {
+				apply v69 @843
+			}
+			v231:[16]{*float32} = zero
+			v232:*[16]{*float32} = var v231 @848
+			v233:int = field v2 #3 @865
+			v234:int = zero
+			v235:*int = var v234
 			loop {
-				v218:int = load v217
-				v219:bool = lt v218 v215
-				if v219 @788 {
+				v236:int = load v235
+				v237:bool = lt v236 v233
+				if v237 @863 {
 				} {
 					break
 				}
 				block {
-					call "weft/gpu:Unroll" @795
-					v220:int = const "16"
-					v221:int = div v75 v220 @803
-					v222:int = zero
-					v223:*int = var v222
+					call "weft/gpu:Unroll" @870
+					v238:int = const "16"
+					v239:int = div v75 v238 @878
+					v240:int = zero
+					v241:*int = var v240
 					loop {
-						v224:int = load v223
-						v225:bool = lt v224 v221
-						if v225 @802 {
+						v242:int = load v241
+						v243:bool = lt v242 v239
+						if v243 @877 {
 						} {
 							break
 						}
 						block {
-							call "weft/gpu:Unroll" @809
-							v226:{int,int,int,int,bool,bool,bool} = field v2 #1 @832
-							v227:bool = const "false"
-							v228:{*{uint16}} = call "loadRight" :{uint16} v1 v226 v227 v194 v224 v218 @827
-							v229:*{*{uint16}} = index v49 v218 @822
-							v230:{*{uint16}} = load v229 @824
-							v231:*{*float32} = index v214 v224 @844
-							v232:{*float32} = load v231 @846
-							v233:{*float32} = apply v13 v1 v230 v228 v232 @818
-							v234:*{*float32} = index v214 v224 @813
-							store v234 v233 @815
+							call "weft/gpu:Unroll" @884
+							v244:{int,int,int,int,bool,bool,bool} = field v2 #1 @907
+							v245:bool = const "false"
+							v246:{*{uint16}} = call "loadRight" :{uint16} v1 v244 v245 v194 v242 v236 @902
+							v247:*{*{uint16}} = index v49 v236 @897
+							v248:{*{uint16}} = load v247 @899
+							v249:*{*float32} = index v232 v242 @919
+							v250:{*float32} = load v249 @921
+							v251:{*float32} = apply v13 v1 v248 v246 v250 @893
+							v252:*{*float32} = index v232 v242 @888
+							store v252 v251 @890
 						}
-						v235:int = const "1"
-						v236:int = add v224 v235
-						store v223 v236
+						v253:int = const "1"
+						v254:int = add v242 v253
+						store v241 v254
 					}
 				}
-				v237:int = const "1"
-				v238:int = add v218 v237
-				store v217 v238
+				v255:int = const "1"
+				v256:int = add v236 v255
+				store v235 v256
 			}
-			v239:{int,int,int,int,bool,bool,bool} = field v2 #1 @859
-			v240:int = const "1"
-			v241:int = add v192 v240
-			v242:int = load v85 @871
-			v243:bool = lt v241 v242
-			call "prefetch.finish" :{uint16} v206 v1 v239 v198 v10 v202 v243 @854
-			v244:{int,int,int,int,bool,bool,bool} = field v2 #2 @883
-			call "prefetch.start" :{uint16} v207 v1 v244 v11 v203 @878
-			v245:{int,int,int,int,bool,bool,bool} = field v2 #2 @892
-			v246:bool = field v245 #6 @894
-			if v246 @890 {
-				v247:{int,int,int,int,bool,bool,bool} = field v2 #2 @904
-				v248:int = const "1"
-				v249:int = add v192 v248
-				v250:int = load v85 @916
-				v251:bool = lt v249 v250
-				call "prefetch.finish" :{uint16} v207 v1 v247 v199 v11 v203 v251 @899
-			}
-			call "weft/gpu:CommitCopies" @923
-			v252:int = load v78 @930
-			v253:int = add v252 v192
-			v254:int = mul v253 v75
-			v255:bool = field v2 #5 @939
-			v256:*bool = var v255
-			if v255 @937 {
+			v257:{int,int,int,int,bool,bool,bool} = field v2 #2 @934
+			call "prefetch.start" :{uint16} v207 v1 v257 v11 v203 @929
+			v258:bool = const "true"
+			apply v225 v258 @942
+			call "weft/gpu:CommitCopies" @949
+			v259:int = load v78 @956
+			v260:int = add v259 v192
+			v261:int = mul v260 v75
+			v262:bool = field v2 #5 @965
+			v263:*bool = var v262
+			if v262 @963 {
 			} {
-				v257:int = const "0"
-				v258:int = index v186 v257 @944
-				v259:bool = lt v254 v258
-				store v256 v259
+				v264:int = const "0"
+				v265:int = index v186 v264 @970
+				v266:bool = lt v261 v265
+				store v263 v266
 			}
-			v260:bool = load v256
-			v261:*bool = var v260
-			if v260 @937 {
+			v267:bool = load v263
+			v268:*bool = var v267
+			if v267 @963 {
 			} {
-				v262:int = add v254 v75
-				v263:int = const "1"
-				v264:int = index v186 v263 @953
-				v265:bool = lt v264 v262
-				store v261 v265
+				v269:int = add v261 v75
+				v270:int = const "1"
+				v271:int = index v186 v270 @979
+				v272:bool = lt v271 v269
+				store v268 v272
 			}
-			v266:bool = load v261
-			if v266 @937 {
-				v267:int = const "16"
-				v268:int = div v75 v267 @962
-				v269:int = zero
-				v270:*int = var v269
+			v273:bool = load v268
+			if v273 @963 {
+				v274:int = const "16"
+				v275:int = div v75 v274 @988
+				v276:int = zero
+				v277:*int = var v276
 				loop {
-					v271:int = load v270
-					v272:bool = lt v271 v268
-					if v272 @961 {
+					v278:int = load v277
+					v279:bool = lt v278 v275
+					if v279 @987 {
 					} {
 						break
 					}
 					block {
-						call "weft/gpu:Unroll" @968
-						v273:*{*float32} = index v214 v271 @977
-						v274:{*float32} = load v273 @982
-						v307:func = closure :float32 { v275:int v276:int v277:float32
-							v278:*float32 = var v277 @992
-							v279:int = call "weft/gpu:Item.TileRow" v1 v275 @1008
-							v280:int = add v47 v279
-							v281:int = field v4 #1 @1014
-							v282:int = const "1"
-							v283:int = sub v281 v282
-							v284:int = min v280 v283
-							v285:int = call "weft/gpu:Item.TileColumn" v1 v276 @1028
-							v286:int = const "16"
-							v287:int = mul v271 v286
-							v288:int = add v254 v287
-							v289:int = add v288 v285
-							v290:bool = field v2 #5 @1035
-							if v290 @1033 {
-								v291:int = field v7 #2 @1055
-								v292:int = const "1"
-								v293:int = sub v291 v292
-								v294:int = min v289 v293
-								v295:float32 = apply v12 v30 v284 v294 @1044
-								v296:float32 = load v278 @1039
-								v297:float32 = mul v296 v8
-								v298:float32 = add v297 v295
-								store v278 v298 @1037
+						call "weft/gpu:Unroll" @994
+						v280:*{*float32} = index v232 v278 @1003
+						v281:{*float32} = load v280 @1008
+						v314:func = closure :float32 { v282:int v283:int v284:float32
+							v285:*float32 = var v284 @1018
+							v286:int = call "weft/gpu:Item.TileRow" v1 v282 @1034
+							v287:int = add v47 v286
+							v288:int = field v4 #1 @1040
+							v289:int = const "1"
+							v290:int = sub v288 v289
+							v291:int = min v287 v290
+							v292:int = call "weft/gpu:Item.TileColumn" v1 v283 @1054
+							v293:int = const "16"
+							v294:int = mul v278 v293
+							v295:int = add v261 v294
+							v296:int = add v295 v292
+							v297:bool = field v2 #5 @1061
+							if v297 @1059 {
+								v298:int = field v7 #2 @1081
+								v299:int = const "1"
+								v300:int = sub v298 v299
+								v301:int = min v296 v300
+								v302:float32 = apply v12 v30 v291 v301 @1070
+								v303:float32 = load v285 @1065
+								v304:float32 = mul v303 v8
+								v305:float32 = add v304 v302
+								store v285 v305 @1063
 							}
-							v299:int = call "sight.first" v7 v284 @1070
-							v300:int = call "sight.end" v7 v284 @1077
-							v301:bool = lt v289 v299
-							v302:*bool = var v301
-							if v301 @1081 {
+							v306:int = call "sight.first" v7 v291 @1096
+							v307:int = call "sight.end" v7 v291 @1103
+							v308:bool = lt v296 v306
+							v309:*bool = var v308
+							if v308 @1107 {
 							} {
-								v303:bool = le v300 v289
-								store v302 v303
+								v310:bool = le v307 v296
+								store v309 v310
 							}
-							v304:bool = load v302
-							if v304 @1081 {
-								v305:float32 = call "unseen" @1092
-								store v278 v305 @1089
+							v311:bool = load v309
+							if v311 @1107 {
+								v312:float32 = call "unseen" @1118
+								store v285 v312 @1115
 							}
-							v306:float32 = load v278 @1097
-							return v306 @1096
+							v313:float32 = load v285 @1123
+							return v313 @1122
 						}
-						v308:{*float32} = call "weft/gpu:Sums.Map" :float32 v274 v1 v307 @982
-						v309:*{*float32} = index v214 v271 @972
-						store v309 v308 @974
+						v315:{*float32} = call "weft/gpu:Sums.Map" :float32 v281 v1 v314 @1008
+						v316:*{*float32} = index v232 v278 @998
+						store v316 v315 @1000
 					}
-					v310:int = const "1"
-					v311:int = add v271 v310
-					store v270 v311
+					v317:int = const "1"
+					v318:int = add v278 v317
+					store v277 v318
 				}
 			}
-			v312:int = zero
-			v313:int = const "16"
-			v314:int = div v75 v313 @1113
-			v315:[]{*float32} = slice v214 v312 v314 @1110
-			v316:int = zero
-			v317:int = field v2 #4 @1122
-			v318:[]{*float32} = slice v188 v316 v317 @1118
-			call "softmax.admit" v170 v1 v315 v318 @1106
-			v319:[16]{*{uint16}} = zero
-			v320:*[16]{*{uint16}} = var v319 @1127
-			v321:int = const "16"
-			v322:int = div v75 v321 @1143
+			v319:int = zero
+			v320:int = const "16"
+			v321:int = div v75 v320 @1139
+			v322:[]{*float32} = slice v232 v319 v321 @1136
 			v323:int = zero
-			v324:*int = var v323
+			v324:int = field v2 #4 @1148
+			v325:[]{*float32} = slice v188 v323 v324 @1144
+			call "softmax.admit" v170 v1 v322 v325 @1132
+			v326:[16]{*{uint16}} = zero
+			v327:*[16]{*{uint16}} = var v326 @1153
+			v328:int = const "16"
+			v329:int = div v75 v328 @1169
+			v330:int = zero
+			v331:*int = var v330
 			loop {
-				v325:int = load v324
-				v326:bool = lt v325 v322
-				if v326 @1142 {
+				v332:int = load v331
+				v333:bool = lt v332 v329
+				if v333 @1168 {
 				} {
 					break
 				}
 				block {
-					call "weft/gpu:Unroll" @1149
-					v327:*{*float32} = index v214 v325 @1164
-					v328:{*float32} = load v327 @1166
-					v345:func = closure :{uint16} { v329:int v330:int v331:float32
-						v332:*[8]float32 = field v170 #1 @1191
-						v333:*float32 = index v332 v329 @1192
-						v334:float32 = load v333 @1194
-						v335:float32 = sub v331 v334
-						v336:*float32 = field v170 @1199
-						v337:float32 = load v336 @1199
-						v338:float32 = mul v335 v337
-						v339:float32 = call "weft/gpu:Exp2" v338 @1185
-						v340:*[8]float32 = field v170 #2 @1204
-						v341:*float32 = index v340 v329 @1205
-						v342:float32 = load v341 @1208
-						v343:float32 = add v342 v339
-						store v341 v343 @1208
-						v344:{uint16} = apply v14 v339 @1213
-						return v344 @1211
+					call "weft/gpu:Unroll" @1175
+					v334:*{*float32} = index v232 v332 @1190
+					v335:{*float32} = load v334 @1192
+					v352:func = closure :{uint16} { v336:int v337:int v338:float32
+						v339:*[8]float32 = field v170 #1 @1217
+						v340:*float32 = index v339 v336 @1218
+						v341:float32 = load v340 @1220
+						v342:float32 = sub v338 v341
+						v343:*float32 = field v170 @1225
+						v344:float32 = load v343 @1225
+						v345:float32 = mul v342 v344
+						v346:float32 = call "weft/gpu:Exp2" v345 @1211
+						v347:*[8]float32 = field v170 #2 @1230
+						v348:*float32 = index v347 v336 @1231
+						v349:float32 = load v348 @1234
+						v350:float32 = add v349 v346
+						store v348 v350 @1234
+						v351:{uint16} = apply v14 v346 @1239
+						return v351 @1237
 					}
-					v346:{*{uint16}} = call "weft/gpu:ToLeft" :{uint16} v1 v328 v345 @1160
-					v347:*{*{uint16}} = index v320 v325 @1153
-					store v347 v346 @1155
+					v353:{*{uint16}} = call "weft/gpu:ToLeft" :{uint16} v1 v335 v352 @1186
+					v354:*{*{uint16}} = index v327 v332 @1179
+					store v354 v353 @1181
 				}
-				v348:int = const "1"
-				v349:int = add v325 v348
-				store v324 v349
+				v355:int = const "1"
+				v356:int = add v332 v355
+				store v331 v356
 			}
-			v350:int = const "16"
-			v351:int = div v75 v350 @1225
-			v352:int = zero
-			v353:*int = var v352
+			v357:int = const "16"
+			v358:int = div v75 v357 @1251
+			v359:int = zero
+			v360:*int = var v359
 			loop {
-				v354:int = load v353
-				v355:bool = lt v354 v351
-				if v355 @1224 {
+				v361:int = load v360
+				v362:bool = lt v361 v358
+				if v362 @1250 {
 				} {
 					break
 				}
 				block {
-					call "weft/gpu:Unroll" @1231
-					v356:int = field v2 #4 @1240
-					v357:int = zero
-					v358:*int = var v357
+					call "weft/gpu:Unroll" @1257
+					v363:int = field v2 #4 @1266
+					v364:int = zero
+					v365:*int = var v364
 					loop {
-						v359:int = load v358
-						v360:bool = lt v359 v356
-						if v360 @1238 {
+						v366:int = load v365
+						v367:bool = lt v366 v363
+						if v367 @1264 {
 						} {
 							break
 						}
 						block {
-							call "weft/gpu:Unroll" @1245
-							v361:{int,int,int,int,bool,bool,bool} = field v2 #2 @1268
-							v362:bool = const "true"
-							v363:{*{uint16}} = call "loadRight" :{uint16} v1 v361 v362 v195 v359 v354 @1263
-							v364:*{*{uint16}} = index v320 v354 @1258
-							v365:{*{uint16}} = load v364 @1260
-							v366:*{*float32} = index v188 v359 @1280
-							v367:{*float32} = load v366 @1282
-							v368:{*float32} = apply v13 v1 v365 v363 v367 @1254
-							v369:*{*float32} = index v188 v359 @1249
-							store v369 v368 @1251
+							call "weft/gpu:Unroll" @1271
+							v368:{int,int,int,int,bool,bool,bool} = field v2 #2 @1294
+							v369:bool = const "true"
+							v370:{*{uint16}} = call "loadRight" :{uint16} v1 v368 v369 v195 v366 v361 @1289
+							v371:*{*{uint16}} = index v327 v361 @1284
+							v372:{*{uint16}} = load v371 @1286
+							v373:*{*float32} = index v188 v366 @1306
+							v374:{*float32} = load v373 @1308
+							v375:{*float32} = apply v13 v1 v372 v370 v374 @1280
+							v376:*{*float32} = index v188 v366 @1275
+							store v376 v375 @1277
 						}
-						v370:int = const "1"
-						v371:int = add v359 v370
-						store v358 v371
+						v377:int = const "1"
+						v378:int = add v366 v377
+						store v365 v378
 					}
 				}
-				v372:int = const "1"
-				v373:int = add v354 v372
-				store v353 v373
+				v379:int = const "1"
+				v380:int = add v361 v379
+				store v360 v380
 			}
-			v374:{int,int,int,int,bool,bool,bool} = field v2 #2 @1291
-			v375:bool = field v374 #6 @1293
-			v376:bool = not v375
-			if v376 @1288 {
-				v377:{int,int,int,int,bool,bool,bool} = field v2 #2 @1303
-				v378:bool = const "true"
-				call "prefetch.finish" :{uint16} v207 v1 v377 v199 v11 v203 v378 @1298
-			}
+			v381:bool = const "false"
+			apply v225 v381 @1314
 		}
-		v379:int = const "1"
-		v380:int = add v192 v379
-		store v191 v380
+		v382:int = const "1"
+		v383:int = add v192 v382
+		store v191 v383
 	}
-	v381:int = const "0"
-	call "weft/gpu:AwaitCopies" v381 @1319
-	v382:int v383:int = call "weft/gpu:Item.TileShare" v1 @1330
-	v384:[8]float32 = zero
-	v385:*[8]float32 = var v384 @1334
-	v386:int = zero
-	v387:*int = var v386
+	v384:int = const "0"
+	call "weft/gpu:AwaitCopies" v384 @1322
+	v385:int v386:int = call "weft/gpu:Item.TileShare" v1 @1333
+	v387:[8]float32 = zero
+	v388:*[8]float32 = var v387 @1337
+	v389:int = zero
+	v390:*int = var v389
 	loop {
-		v388:int = load v387
-		v389:bool = lt v388 v382
-		if v389 @1344 {
+		v391:int = load v390
+		v392:bool = lt v391 v385
+		if v392 @1347 {
 		} {
 			break
 		}
 		block {
-			call "weft/gpu:Unroll" @1349
-			v390:*[8]float32 = field v170 #2 @1360
-			v391:*float32 = index v390 v388 @1361
-			v392:float32 = load v391 @1363
-			v396:func = closure :float32 { v393:float32 v394:float32
-				v395:float32 = add v393 v394
-				return v395 @1374
+			call "weft/gpu:Unroll" @1352
+			v393:*[8]float32 = field v170 #2 @1363
+			v394:*float32 = index v393 v391 @1364
+			v395:float32 = load v394 @1366
+			v399:func = closure :float32 { v396:float32 v397:float32
+				v398:float32 = add v396 v397
+				return v398 @1377
 			}
-			v397:float32 = call "acrossRow" v1 v392 v396 @1355
-			v398:float32 = call "inverse" v397 @1394
-			v399:float32 = call "weft/gpu:Log2" v397 @1401
-			v400:*[8]float32 = field v170 #1 @1407
-			v401:*float32 = index v400 v388 @1408
-			v402:float32 = load v401 @1410
-			v403:*float32 = field v170 @1414
-			v404:float32 = load v403 @1414
-			v405:float32 = mul v402 v404
-			v406:float32 = add v399 v405
-			v407:*float32 = index v385 v388 @1382
-			store v407 v398 @1384
-			v408:*[8]float32 = field v170 #2 @1388
-			v409:*float32 = index v408 v388 @1389
-			store v409 v406 @1391
+			v400:float32 = call "acrossRow" v1 v395 v399 @1358
+			v401:float32 = call "inverse" v400 @1397
+			v402:float32 = call "weft/gpu:Log2" v400 @1404
+			v403:*[8]float32 = field v170 #1 @1410
+			v404:*float32 = index v403 v391 @1411
+			v405:float32 = load v404 @1413
+			v406:*float32 = field v170 @1417
+			v407:float32 = load v406 @1417
+			v408:float32 = mul v405 v407
+			v409:float32 = add v402 v408
+			v410:*float32 = index v388 v391 @1385
+			store v410 v401 @1387
+			v411:*[8]float32 = field v170 #2 @1391
+			v412:*float32 = index v411 v391 @1392
+			store v412 v409 @1394
 		}
-		v410:int = const "1"
-		v411:int = add v388 v410
-		store v387 v411
+		v413:int = const "1"
+		v414:int = add v391 v413
+		store v390 v414
 	}
-	v412:int = field v2 #4 @1423
-	v413:int = zero
-	v414:*int = var v413
+	v415:int = field v2 #4 @1426
+	v416:int = zero
+	v417:*int = var v416
 	loop {
-		v415:int = load v414
-		v416:bool = lt v415 v412
-		if v416 @1421 {
+		v418:int = load v417
+		v419:bool = lt v418 v415
+		if v419 @1424 {
 		} {
 			break
 		}
 		block {
-			call "weft/gpu:Unroll" @1428
-			v417:*{*float32} = index v188 v415 @1452
-			v418:{*float32} = load v417 @1457
-			v425:func = closure :float32 { v419:int v420:int v421:float32
-				v422:*float32 = index v385 v419 @1476
-				v423:float32 = load v422 @1478
-				v424:float32 = mul v421 v423
-				return v424 @1472
+			call "weft/gpu:Unroll" @1431
+			v420:*{*float32} = index v188 v418 @1455
+			v421:{*float32} = load v420 @1460
+			v428:func = closure :float32 { v422:int v423:int v424:float32
+				v425:*float32 = index v388 v422 @1479
+				v426:float32 = load v425 @1481
+				v427:float32 = mul v424 v426
+				return v427 @1475
 			}
-			v426:{*float32} = call "weft/gpu:Sums.Map" :float32 v418 v1 v425 @1457
-			v427:uint8 = field v2 #6 @1441
-			v428:int = load v21 @1443
-			v429:int = const "16"
-			v430:int = mul v415 v429
-			call "deliverTile" v1 v15 v4 v427 v428 v47 v430 v426 @1432
+			v429:{*float32} = call "weft/gpu:Sums.Map" :float32 v421 v1 v428 @1460
+			v430:uint8 = field v2 #6 @1444
+			v431:int = load v21 @1446
+			v432:int = const "16"
+			v433:int = mul v418 v432
+			call "deliverTile" v1 v15 v4 v430 v431 v47 v433 v429 @1435
 		}
-		v431:int = const "1"
-		v432:int = add v415 v431
-		store v414 v432
+		v434:int = const "1"
+		v435:int = add v418 v434
+		store v417 v435
 	}
-	v433:int = zero
-	v434:*int = var v433
+	v436:int = zero
+	v437:*int = var v436
 	loop {
-		v435:int = load v434
-		v436:bool = lt v435 v382
-		if v436 @1488 {
+		v438:int = load v437
+		v439:bool = lt v438 v385
+		if v439 @1491 {
 		} {
 			break
 		}
 		block {
-			v437:int = call "weft/gpu:Item.TileRow" v1 v435 @1498
-			v438:int = add v47 v437
-			v439:int = field v4 #1 @1506
-			v440:bool = lt v438 v439
-			v441:*bool = var v440
-			if v440 @1502 {
-				v442:int = const "0"
-				v443:int = call "weft/gpu:Item.TileColumn" v1 v442 @1511
-				v444:int = const "0"
-				v445:bool = eq v443 v444 @1514
-				store v441 v445
+			v440:int = call "weft/gpu:Item.TileRow" v1 v438 @1501
+			v441:int = add v47 v440
+			v442:int = field v4 #1 @1509
+			v443:bool = lt v441 v442
+			v444:*bool = var v443
+			if v443 @1505 {
+				v445:int = const "0"
+				v446:int = call "weft/gpu:Item.TileColumn" v1 v445 @1514
+				v447:int = const "0"
+				v448:bool = eq v446 v447 @1517
+				store v444 v448
 			}
-			v446:bool = load v441
-			if v446 @1502 {
-				v447:int = load v21 @1519
-				v448:int = const "0"
-				v449:*[8]float32 = field v170 #2 @1527
-				v450:*float32 = index v449 v435 @1528
-				v451:float32 = load v450 @1530
-				apply v16 v447 v438 v448 v451 @1518
+			v449:bool = load v444
+			if v449 @1505 {
+				v450:int = load v21 @1522
+				v451:int = const "0"
+				v452:*[8]float32 = field v170 #2 @1530
+				v453:*float32 = index v452 v438 @1531
+				v454:float32 = load v453 @1533
+				apply v16 v450 v441 v451 v454 @1521
 			}
 		}
-		v452:int = const "1"
-		v453:int = add v435 v452
-		store v434 v453
+		v455:int = const "1"
+		v456:int = add v438 v455
+		store v437 v456
 	}
 }
 
-func "mergeParts" @81 { v1:{} v2:[]float32 v3:[]float32 v4:int v5:func
+func "mergeParts" @91 { v1:{} v2:[]float32 v3:[]float32 v4:int v5:func
 	v14:func = closure :int { v6:int
 		v7:int = call "weft/gpu:Item.Z" v1 @48
 		v8:int = call "weft/gpu:Item.GridSizeY" v1 @59
@@ -2784,13 +3167,13 @@ func "mergeParts" @81 { v1:{} v2:[]float32 v3:[]float32 v4:int v5:func
 	apply v5 v56 v57 v58 v62 @163
 }
 
-func "outerStart" :int @82 { v1:int v2:int v3:int
+func "outerStart" :int @92 { v1:int v2:int v3:int
 	v4:int = mul v3 v2
 	v5:int = add v1 v4
 	return v5 @13
 }
 
-func "innerStart" :int @83 { v1:func v2:int v3:int v4:int
+func "innerStart" :int @93 { v1:func v2:int v3:int v4:int
 	v5:int = div v4 v2 @25
 	v6:int = apply v1 v5 @23
 	v7:int = rem v4 v2 @30
@@ -2799,7 +3182,7 @@ func "innerStart" :int @83 { v1:func v2:int v3:int v4:int
 	return v9 @21
 }
 
-func "wholeRun" :[8]$0 :bool #1 @84 { v1:[]$0 v2:func v3:int v4:int v5:int v6:int
+func "wholeRun" :[8]$0 :bool #1 @94 { v1:[]$0 v2:func v3:int v4:int v5:int v6:int
 	v7:int = apply v2 v4 @49
 	v8:int = mul v5 v3
 	v9:int = add v7 v8
@@ -2813,7 +3196,7 @@ func "wholeRun" :[8]$0 :bool #1 @84 { v1:[]$0 v2:func v3:int v4:int v5:int v6:in
 	return v15 v16 @39
 }
 
-func "gatheredRun" :[8]$0 :bool #1 @85 { v1:[]$0 v2:func v3:int v4:int v5:int v6:int v7:int v8:int
+func "gatheredRun" :[8]$0 :bool #1 @95 { v1:[]$0 v2:func v3:int v4:int v5:int v6:int v7:int v8:int
 	v9:[8]$0 = zero
 	v10:*[8]$0 = var v9 @35
 	v11:bool = zero
@@ -2862,7 +3245,7 @@ func "gatheredRun" :[8]$0 :bool #1 @85 { v1:[]$0 v2:func v3:int v4:int v5:int v6
 	return v38 v39 @102
 }
 
-func "storeDense" #1 @86 { v1:[]$0 v2:int v3:int v4:int v5:int v6:int v7:$0
+func "storeDense" #1 @96 { v1:[]$0 v2:int v3:int v4:int v5:int v6:int v7:$0
 	v8:int = mul v4 v2
 	v9:int = add v8 v5
 	v10:int = mul v9 v3
@@ -2871,7 +3254,7 @@ func "storeDense" #1 @86 { v1:[]$0 v2:int v3:int v4:int v5:int v6:int v7:$0
 	store v12 v7 @41
 }
 
-func "partOfRows" :[8]$0 :bool #1 @87 { v1:func v2:int v3:int v4:int v5:int v6:int v8:int
+func "partOfRows" :[8]$0 :bool #1 @97 { v1:func v2:int v3:int v4:int v5:int v6:int v8:int
 	v7:*int = var v6 @35
 	v9:int = load v7 @50
 	v10:int = rem v5 v2 @52
@@ -2894,7 +3277,7 @@ func "partOfRows" :[8]$0 :bool #1 @87 { v1:func v2:int v3:int v4:int v5:int v6:i
 	return v18 v23 @79
 }
 
-func "partOfRuns" :[8]$0 :bool #1 @88 { v1:func v2:int v3:int v4:int v5:int v6:int v7:int
+func "partOfRuns" :[8]$0 :bool #1 @98 { v1:func v2:int v3:int v4:int v5:int v6:int v7:int
 	v8:*int = var v7 @37
 	v9:int = load v8 @50
 	v10:int = rem v5 v2 @52
@@ -2917,248 +3300,169 @@ func "partOfRuns" :[8]$0 :bool #1 @88 { v1:func v2:int v3:int v4:int v5:int v6:i
 	return v18 v23 @79
 }
 
-func "addParts" #1 @89 { v1:{} v2:[]$0 v3:int v4:int v5:func
-	v6:$0 = zero
-	v7:*$0 = var v6 @39
-	v8:int = zero
-	v9:*int = var v8
-	loop {
-		v10:int = load v9
-		v11:bool = lt v10 v3
-		if v11 @46 {
-		} {
-			break
-		}
-		block {
-			v12:int = call "weft/gpu:Item.Y" v1 @56
-			v13:int = call "weft/gpu:Item.GridSizeX" v1 @67
-			v14:int = call "weft/gpu:Item.X" v1 @73
-			v15:$0 = load v7 @49
-			v16:int = mul v12 v3
-			v17:int = add v16 v10
-			v18:int = mul v17 v13
-			v19:int = add v18 v14
-			v20:*$0 = index v2 v19 @51
-			v21:$0 = load v20 @75
-			v22:$0 = add v15 v21
-			store v7 v22 @49
-		}
-		v23:int = const "1"
-		v24:int = add v10 v23
-		store v9 v24
-	}
-	v25:int = call "weft/gpu:Item.Y" v1 @83
-	v26:int = call "weft/gpu:Item.X" v1 @89
-	v27:int = call "weft/gpu:Item.X" v1 @97
-	v28:int = div v26 v4 @91
-	v29:int = rem v27 v4 @99
-	v30:$0 = load v7 @102
-	apply v5 v25 v28 v29 v30 @79
-}
-
-func "geometry.pixels" :int @96 { v1:{{{int,int,int,int},{int,int},int},{{int,int,int,int},{int,int},int},int,int,int,int,int,int}
-	v2:{{int,int,int,int},{int,int},int} = field v1 @14
-	v3:{int,int,int,int} = field v2 @16
-	v4:int = field v3 #3 @18
-	v5:{{int,int,int,int},{int,int},int} = field v1 #1 @22
-	v6:{int,int,int,int} = field v5 @24
-	v7:int = field v6 #3 @26
-	v8:int = mul v4 v7
-	return v8 @11
-}
-
-func "tapping.source" :int :bool @97 { v1:{{int,int,int,int},{int,int},int} v2:bool v3:int v4:int
-	v5:int = zero
-	v6:*int = var v5 @17
-	v7:bool = zero
-	v8:*bool = var v7 @20
-	v9:{int,int,int,int} = field v1 @32
-	v10:int = field v9 @34
-	v11:int = mul v3 v10
-	v12:{int,int,int,int} = field v1 @38
-	v13:int = field v12 #1 @40
-	v14:int = sub v11 v13
-	v15:{int,int,int,int} = field v1 @46
-	v16:int = field v15 #2 @48
-	v17:int = mul v4 v16
-	v18:int = add v14 v17
-	v19:bool = const "true"
-	v20:*int = var v18 @24
-	store v8 v19 @26
-	if v2 @53 {
-		v21:{int,int,int,int} = field v1 @61
-		v22:int = field v21 #1 @63
-		v23:int = add v3 v22
-		v24:{int,int,int,int} = field v1 @69
-		v25:int = field v24 #2 @71
-		v26:int = mul v4 v25
-		v27:int = sub v23 v26
-		v28:int = const "0"
-		v29:int = max v27 v28
-		v30:{int,int,int,int} = field v1 @84
-		v31:int = field v30 @86
-		v32:int = div v29 v31 @81
-		store v20 v32 @73
-		v33:int = load v20 @90
-		v34:{int,int,int,int} = field v1 @94
-		v35:int = field v34 @96
-		v36:int = mul v33 v35
-		v37:bool = eq v36 v27 @97
-		store v8 v37 @88
-	}
-	v38:int = load v20 @107
-	v39:{int,int} = field v1 #1 @111
-	v40:int = field v39 @111
-	v41:int = const "1"
-	v42:int = sub v40 v41
-	v43:int = min v38 v42
-	v44:int = const "0"
-	v45:int = max v43 v44
-	v46:bool = load v8 @126
-	v47:*bool = var v46
-	if v46 @126 {
-		v48:int = load v20 @130
-		v49:bool = eq v45 v48 @129
-		store v47 v49
-	}
-	v50:bool = load v47
-	v51:{int,int} = field v1 #1 @124
-	v52:int = field v51 #1 @124
-	v53:int = mul v45 v52
-	store v6 v53 @119
-	store v8 v50 @119
-	return v53 v50 @119
-}
-
-func "geometry.source" :int :bool @95 { v1:{{{int,int,int,int},{int,int},int},{{int,int,int,int},{int,int},int},int,int,int,int,int,int} v2:bool v3:int v4:int v5:int
-	v6:int = zero
-	v7:*int = var v6 @19
-	v8:bool = zero
-	v9:*bool = var v8 @22
-	v10:int = call "geometry.pixels" v1 @47
-	v11:int = call "geometry.pixels" v1 @55
-	v12:int = field v1 #5 @36
-	v13:int = div v3 v12 @33
-	v14:int = field v1 #7 @40
-	v15:int = mul v13 v14
-	v16:int = div v4 v10 @43
-	v17:int = add v15 v16
-	v18:int = rem v4 v11 @51
-	v19:{{int,int,int,int},{int,int},int} = field v1 #1 @60
-	v20:{int,int,int,int} = field v19 @62
-	v21:int = field v20 #3 @64
-	v22:{{int,int,int,int},{int,int},int} = field v1 @72
-	v23:int = div v18 v21 @79
-	v24:{{int,int,int,int},{int,int},int} = field v1 #1 @86
-	v25:int = field v24 #2 @88
-	v26:int = div v5 v25 @83
-	v27:int v28:bool = call "tapping.source" v22 v2 v23 v26 @75
-	v29:{{int,int,int,int},{int,int},int} = field v1 #1 @97
-	v30:int = rem v18 v21 @104
-	v31:{{int,int,int,int},{int,int},int} = field v1 #1 @111
-	v32:int = field v31 #2 @113
-	v33:int = rem v5 v32 @108
-	v34:int v35:bool = call "tapping.source" v29 v2 v30 v33 @100
-	v36:*bool = var v28
-	if v28 @145 {
-		store v36 v35
-	}
-	v37:bool = load v36
-	v38:int = field v1 #2 @119
-	v39:int = field v1 #3 @125
-	v40:int = mul v17 v39
-	v41:int = add v38 v40
-	v42:int = field v1 #5 @131
-	v43:int = rem v3 v42 @128
-	v44:int = field v1 #6 @135
-	v45:int = mul v43 v44
-	v46:int = field v1 #4 @139
-	v47:int = mul v45 v46
-	v48:int = add v41 v47
-	v49:int = add v48 v27
-	v50:int = add v49 v34
-	store v7 v50 @116
-	store v9 v37 @116
-	return v50 v37 @116
-}
-
-func "channelRun" :[8]$0 :bool #1 @91 { v1:[]$0 v2:{{{int,int,int,int},{int,int},int},{{int,int,int,int},{int,int},int},int,int,int,int,int,int} v3:bool v4:int v5:int v6:int
-	v7:int = field v2 #6 @53
-	v8:int = div v6 v7 @50
-	v9:int v10:bool = call "geometry.source" v2 v3 v4 v5 v8 @42
-	v11:int = field v2 #6 @71
-	v12:int = rem v6 v11 @68
-	v13:int = add v9 v12
-	v14:int = const "8"
-	v15:int = mul v13 v14
-	v16:[]$0 = slice v1 v15 @63
-	v17:*[8]$0 = convert v16 @61
-	v18:[8]$0 = load v17
-	return v18 v10 @56
-}
-
-func "pixelRun" :[8]$0 :bool #1 @98 { v1:[]$0 v2:{{{int,int,int,int},{int,int},int},{{int,int,int,int},{int,int},int},int,int,int,int,int,int} v3:bool v4:int v5:int v6:int
-	v7:[8]$0 = zero
-	v8:*[8]$0 = var v7 @27
-	v9:bool = zero
-	v10:*bool = var v9 @33
-	v11:int = call "geometry.pixels" v2 @46
-	v12:int = field v2 #7 @41
-	v13:int = mul v12 v11
-	v14:int = const "8"
+func "addParts" #1 @99 { v1:{} v2:[]$0 v3:int v4:{int,int,int,int} v5:func
+	v6:int = field v4 #1 @43
+	v7:int = field v4 #2 @47
+	v8:int = mul v6 v7
+	v9:int = call "weft/gpu:Item.X" v1 @56
+	v10:int = call "weft/gpu:Item.X" v1 @64
+	v11:int = div v9 v8 @58
+	v12:int = rem v10 v8 @66
+	v13:$0 = zero
+	v14:*$0 = var v13 @70
 	v15:int = zero
 	v16:*int = var v15
 	loop {
 		v17:int = load v16
-		v18:bool = lt v17 v14
-		if v18 @53 {
+		v18:bool = lt v17 v3
+		if v18 @77 {
 		} {
 			break
 		}
 		block {
-			call "weft/gpu:Unroll" @58
-			v19:int = const "8"
-			v20:int = mul v6 v19
+			v19:$0 = load v14 @80
+			v20:int = mul v11 v3
 			v21:int = add v20 v17
-			v22:int = const "1"
-			v23:int = sub v13 v22
-			v24:int = min v21 v23
-			v25:int = field v2 #6 @90
-			v26:int = div v5 v25 @87
-			v27:int v28:bool = call "geometry.source" v2 v3 v4 v24 v26 @68
-			v29:int = field v2 #6 @104
-			v30:int = rem v5 v29 @101
-			v31:int = field v2 #4 @108
-			v32:int = mul v30 v31
-			v33:int = add v27 v32
-			v34:*$0 = index v1 v33 @97
-			v35:$0 = load v34 @109
-			v36:*bool = var v28
-			if v28 @111 {
-				v37:int = const "8"
-				v38:int = mul v6 v37
-				v39:int = add v38 v17
-				v40:bool = lt v39 v13
-				store v36 v40
-			}
-			v41:bool = load v36
-			if v41 @111 {
-				v42:*$0 = index v8 v17 @122
-				store v42 v35 @124
-			}
+			v22:int = mul v21 v8
+			v23:int = add v22 v12
+			v24:*$0 = index v2 v23 @82
+			v25:$0 = load v24 @94
+			v26:$0 = add v19 v25
+			store v14 v26 @80
 		}
-		v43:int = const "1"
-		v44:int = add v17 v43
-		store v16 v44
+		v27:int = const "1"
+		v28:int = add v17 v27
+		store v16 v28
 	}
-	v45:[8]$0 = load v8 @131
-	v46:bool = const "true"
-	store v8 v45 @130
-	store v10 v46 @130
-	return v45 v46 @130
+	v29:int = field v4 #2 @105
+	v30:int = div v12 v29 @102
+	v31:int = field v4 #2 @111
+	v32:int = rem v12 v31 @108
+	v33:$0 = load v14 @113
+	apply v5 v11 v30 v32 v33 @98
 }
 
-func "packChannels" #1 @100 { v1:{} v2:[]$0 v3:[]$0 v4:{{{int,int,int,int},{int,int},int},{{int,int,int,int},{int,int},int},int,int,int,int,int,int} v5:int
+func "geometry.source" :int :bool @102 { v1:{{{int,int,int,int},{int,int},int},{{int,int,int,int},{int,int},int},int,int,int,int,int,int} v2:int v3:int v4:int
+	v5:int = zero
+	v6:*int = var v5 @16
+	v7:bool = zero
+	v8:*bool = var v7 @19
+	v9:int = call "geometry.pixels" v1 @44
+	v10:int = call "geometry.pixels" v1 @52
+	v11:int = field v1 #5 @33
+	v12:int = div v2 v11 @30
+	v13:int = field v1 #7 @37
+	v14:int = mul v12 v13
+	v15:int = div v3 v9 @40
+	v16:int = add v14 v15
+	v17:int = rem v3 v10 @48
+	v18:{{int,int,int,int},{int,int},int} = field v1 #1 @57
+	v19:{int,int,int,int} = field v18 @59
+	v20:int = field v19 #3 @61
+	v21:{{int,int,int,int},{int,int},int} = field v1 @69
+	v22:int = div v17 v20 @74
+	v23:{{int,int,int,int},{int,int},int} = field v1 #1 @81
+	v24:int = field v23 #2 @83
+	v25:int = div v4 v24 @78
+	v26:int v27:bool = call "tapping.source" v21 v22 v25 @72
+	v28:{{int,int,int,int},{int,int},int} = field v1 #1 @92
+	v29:int = rem v17 v20 @97
+	v30:{{int,int,int,int},{int,int},int} = field v1 #1 @104
+	v31:int = field v30 #2 @106
+	v32:int = rem v4 v31 @101
+	v33:int v34:bool = call "tapping.source" v28 v29 v32 @95
+	v35:int = field v1 #5 @120
+	v36:int = rem v2 v35 @117
+	v37:int = call "geometry.start" v1 v16 v36 @113
+	v38:*bool = var v27
+	if v27 @127 {
+		store v38 v34
+	}
+	v39:bool = load v38
+	v40:int = add v37 v26
+	v41:int = add v40 v33
+	store v6 v41 @109
+	store v8 v39 @109
+	return v41 v39 @109
+}
+
+func "channelRun" :[8]$0 :bool #1 @101 { v1:[]$0 v2:{{{int,int,int,int},{int,int},int},{{int,int,int,int},{int,int},int},int,int,int,int,int,int} v3:int v4:int v5:int
+	v6:int = field v2 #6 @48
+	v7:int = div v5 v6 @45
+	v8:int v9:bool = call "geometry.source" v2 v3 v4 v7 @39
+	v10:int = field v2 #6 @66
+	v11:int = rem v5 v10 @63
+	v12:int = add v8 v11
+	v13:int = const "8"
+	v14:int = mul v12 v13
+	v15:[]$0 = slice v1 v14 @58
+	v16:*[8]$0 = convert v15 @56
+	v17:[8]$0 = load v16
+	return v17 v9 @51
+}
+
+func "pixelRun" :[8]$0 :bool #1 @103 { v1:[]$0 v2:{{{int,int,int,int},{int,int},int},{{int,int,int,int},{int,int},int},int,int,int,int,int,int} v3:int v4:int v5:int
+	v6:[8]$0 = zero
+	v7:*[8]$0 = var v6 @24
+	v8:bool = zero
+	v9:*bool = var v8 @30
+	v10:int = call "geometry.pixels" v2 @43
+	v11:int = field v2 #7 @38
+	v12:int = mul v11 v10
+	v13:int = const "8"
+	v14:int = zero
+	v15:*int = var v14
+	loop {
+		v16:int = load v15
+		v17:bool = lt v16 v13
+		if v17 @50 {
+		} {
+			break
+		}
+		block {
+			call "weft/gpu:Unroll" @55
+			v18:int = const "8"
+			v19:int = mul v5 v18
+			v20:int = add v19 v16
+			v21:int = const "1"
+			v22:int = sub v12 v21
+			v23:int = min v20 v22
+			v24:int = field v2 #6 @85
+			v25:int = div v4 v24 @82
+			v26:int v27:bool = call "geometry.source" v2 v3 v23 v25 @65
+			v28:int = field v2 #6 @99
+			v29:int = rem v4 v28 @96
+			v30:int = field v2 #4 @103
+			v31:int = mul v29 v30
+			v32:int = add v26 v31
+			v33:*$0 = index v1 v32 @92
+			v34:$0 = load v33 @104
+			v35:*bool = var v27
+			if v27 @106 {
+				v36:int = const "8"
+				v37:int = mul v5 v36
+				v38:int = add v37 v16
+				v39:bool = lt v38 v12
+				store v35 v39
+			}
+			v40:bool = load v35
+			if v40 @106 {
+				v41:*$0 = index v7 v16 @117
+				store v41 v34 @119
+			}
+		}
+		v42:int = const "1"
+		v43:int = add v16 v42
+		store v15 v43
+	}
+	v44:[8]$0 = load v7 @126
+	v45:bool = const "true"
+	store v7 v44 @125
+	store v9 v45 @125
+	return v44 v45 @125
+}
+
+func "packChannels" #1 @105 { v1:{} v2:[]$0 v3:[]$0 v4:{{{int,int,int,int},{int,int},int},{{int,int,int,int},{int,int},int},int,int,int,int,int,int} v5:int
 	v6:int = call "weft/gpu:Item.X" v1 @34
 	v7:int = call "weft/gpu:Item.Y" v1 @42
 	v8:int = call "weft/gpu:Item.X" v1 @50
@@ -3176,94 +3480,86 @@ func "packChannels" #1 @100 { v1:{} v2:[]$0 v3:[]$0 v4:{{{int,int,int,int},{int,
 		return @64
 	}
 	v19:int = call "weft/gpu:Item.Z" v1 @76
-	v20:int = field v4 #2 @71
-	v21:int = field v4 #3 @81
-	v22:int = mul v19 v21
-	v23:int = add v20 v22
-	v24:{{int,int,int,int},{int,int},int} = field v4 #1 @87
-	v25:{int,int} = field v24 #1 @89
-	v26:int = field v25 @89
-	v27:int = div v10 v26 @84
-	v28:{{int,int,int,int},{int,int},int} = field v4 @93
-	v29:{int,int} = field v28 #1 @95
-	v30:int = field v29 #1 @95
-	v31:int = mul v27 v30
-	v32:int = add v23 v31
-	v33:{{int,int,int,int},{int,int},int} = field v4 #1 @101
-	v34:{int,int} = field v33 #1 @103
-	v35:int = field v34 @103
-	v36:int = rem v10 v35 @98
-	v37:{{int,int,int,int},{int,int},int} = field v4 #1 @107
-	v38:{int,int} = field v37 #1 @109
-	v39:int = field v38 #1 @109
-	v40:int = mul v36 v39
-	v41:int = add v32 v40
-	v42:int = div v15 v5 @112
-	v43:int = field v4 #6 @117
-	v44:int = mul v42 v43
-	v45:int = field v4 #4 @121
-	v46:int = mul v44 v45
-	v47:int = add v41 v46
-	v48:[8]$0 = zero
-	v49:*[8]$0 = var v48 @124
-	v50:int = const "8"
-	v51:int = zero
-	v52:*int = var v51
+	v20:int = div v15 v5 @80
+	v21:int = call "geometry.start" v4 v19 v20 @72
+	v22:{{int,int,int,int},{int,int},int} = field v4 #1 @88
+	v23:{int,int} = field v22 #1 @90
+	v24:int = field v23 @90
+	v25:int = div v10 v24 @85
+	v26:{{int,int,int,int},{int,int},int} = field v4 @94
+	v27:{int,int} = field v26 #1 @96
+	v28:int = field v27 #1 @96
+	v29:int = mul v25 v28
+	v30:int = add v21 v29
+	v31:{{int,int,int,int},{int,int},int} = field v4 #1 @102
+	v32:{int,int} = field v31 #1 @104
+	v33:int = field v32 @104
+	v34:int = rem v10 v33 @99
+	v35:{{int,int,int,int},{int,int},int} = field v4 #1 @108
+	v36:{int,int} = field v35 #1 @110
+	v37:int = field v36 #1 @110
+	v38:int = mul v34 v37
+	v39:int = add v30 v38
+	v40:[8]$0 = zero
+	v41:*[8]$0 = var v40 @113
+	v42:int = const "8"
+	v43:int = zero
+	v44:*int = var v43
 	loop {
-		v53:int = load v52
-		v54:bool = lt v53 v50
-		if v54 @134 {
+		v45:int = load v44
+		v46:bool = lt v45 v42
+		if v46 @123 {
 		} {
 			break
 		}
 		block {
-			v55:int = rem v15 v5 @139
-			v56:int = const "8"
-			v57:int = mul v55 v56
-			v58:int = add v57 v53
-			v59:int = field v4 #6 @159
-			v60:int = const "1"
-			v61:int = sub v59 v60
-			v62:int = min v58 v61
-			v63:int = field v4 #4 @166
-			v64:int = mul v62 v63
-			v65:int = add v47 v64
-			v66:*$0 = index v3 v65 @150
-			v67:$0 = load v66 @167
-			v68:int = field v4 #6 @173
-			v69:bool = lt v58 v68
-			if v69 @169 {
-				v70:*$0 = index v49 v53 @176
-				store v70 v67 @178
+			v47:int = rem v15 v5 @128
+			v48:int = const "8"
+			v49:int = mul v47 v48
+			v50:int = add v49 v45
+			v51:int = field v4 #6 @148
+			v52:int = const "1"
+			v53:int = sub v51 v52
+			v54:int = min v50 v53
+			v55:int = field v4 #4 @155
+			v56:int = mul v54 v55
+			v57:int = add v39 v56
+			v58:*$0 = index v3 v57 @139
+			v59:$0 = load v58 @156
+			v60:int = field v4 #6 @162
+			v61:bool = lt v50 v60
+			if v61 @158 {
+				v62:*$0 = index v41 v45 @165
+				store v62 v59 @167
 			}
 		}
-		v71:int = const "1"
-		v72:int = add v53 v71
-		store v52 v72
+		v63:int = const "1"
+		v64:int = add v45 v63
+		store v44 v64
 	}
-	v73:int = call "weft/gpu:Item.Z" v1 @200
-	v74:{{int,int,int,int},{int,int},int} = field v4 @205
-	v75:{int,int} = field v74 #1 @207
-	v76:int = field v75 @207
-	v77:int = mul v73 v76
-	v78:{{int,int,int,int},{int,int},int} = field v4 #1 @211
-	v79:{int,int} = field v78 #1 @213
-	v80:int = field v79 @213
-	v81:int = mul v77 v80
-	v82:int = add v81 v10
-	v83:int = field v4 #5 @220
-	v84:int = mul v82 v83
-	v85:int = mul v84 v5
-	v86:int = add v85 v15
-	v87:int = const "8"
-	v88:int = mul v86 v87
-	v89:[]$0 = slice v2 v88 @194
-	v90:*[8]$0 = convert v89 @192
-	v91:[8]$0 = load v49 @232
-	store v90 v91 @230
+	v65:int = call "weft/gpu:Item.Z" v1 @189
+	v66:{{int,int,int,int},{int,int},int} = field v4 @194
+	v67:{int,int} = field v66 #1 @196
+	v68:int = field v67 @196
+	v69:int = mul v65 v68
+	v70:{{int,int,int,int},{int,int},int} = field v4 #1 @200
+	v71:{int,int} = field v70 #1 @202
+	v72:int = field v71 @202
+	v73:int = mul v69 v72
+	v74:int = add v73 v10
+	v75:int = field v4 #5 @209
+	v76:int = mul v74 v75
+	v77:int = mul v76 v5
+	v78:int = add v77 v15
+	v79:int = const "8"
+	v80:int = mul v78 v79
+	v81:[]$0 = slice v2 v80 @183
+	v82:*[8]$0 = convert v81 @181
+	v83:[8]$0 = load v41 @221
+	store v82 v83 @219
 }
 
-func "storeZeros" #1 @102 { v1:{} v2:func
+func "storeZeros" #1 @107 { v1:{} v2:func
 	v3:int = call "weft/gpu:Item.Z" v1 @33
 	v4:int = call "weft/gpu:Item.Y" v1 @39
 	v5:int = call "weft/gpu:Item.X" v1 @45
@@ -3271,11 +3567,11 @@ func "storeZeros" #1 @102 { v1:{} v2:func
 	apply v2 v3 v4 v5 v6 @29
 }
 
-func "transposed" #1 @104 { v1:func v2:int v3:int v4:int v5:$0
+func "transposed" #1 @109 { v1:func v2:int v3:int v4:int v5:$0
 	apply v1 v2 v4 v3 v5 @34
 }
 
-func "copyLines" #1 @109 { v1:*[64][64]$0 v2:func v3:bool v4:int v5:int v6:int v7:int v8:int
+func "copyLines" #1 @114 { v1:*[64][64]$0 v2:func v3:bool v4:int v5:int v6:int v7:int v8:int
 	v9:bool = not v3
 	if v9 @50 {
 		v10:int = zero
@@ -3385,7 +3681,7 @@ func "copyLines" #1 @109 { v1:*[64][64]$0 v2:func v3:bool v4:int v5:int v6:int v
 	}
 }
 
-func "addDots" #1 @110 { v1:*[2][64]$0 v2:int v3:*[2][64]$0 v4:*[4][64]$0 v5:int
+func "addDots" #1 @115 { v1:*[2][64]$0 v2:int v3:*[2][64]$0 v4:*[4][64]$0 v5:int
 	v6:$0 = zero
 	v7:$0 = zero
 	v8:$0 = zero
@@ -3545,7 +3841,7 @@ func "addDots" #1 @110 { v1:*[2][64]$0 v2:int v3:*[2][64]$0 v4:*[4][64]$0 v5:int
 	}
 }
 
-func "multiplySerially" #1 @105 { v1:{} v2:{int,int,int,int} v3:func v4:bool v5:func v6:bool v7:func
+func "multiplySerially" #1 @110 { v1:{} v2:{int,int,int,int} v3:func v4:bool v5:func v6:bool v7:func
 	v8:int = call "weft/gpu:Item.Z" v1 @84
 	v9:int = call "weft/gpu:Item.Y" v1 @90
 	v10:int = call "weft/gpu:Item.X" v1 @98
@@ -3677,20 +3973,20 @@ func "multiplySerially" #1 @105 { v1:{} v2:{int,int,int,int} v3:func v4:bool v5:
 	}
 }
 
-func "shifted" :[8]$0 :bool #1 @111 { v1:func v2:int v3:int v4:int v5:int v6:int
+func "shifted" :[8]$0 :bool #1 @116 { v1:func v2:int v3:int v4:int v5:int v6:int
 	v7:int = add v2 v4
 	v8:int = add v3 v5
 	v9:[8]$0 v10:bool = apply v1 v7 v8 v6 @49
 	return v9 v10 @47
 }
 
-func "shiftedStore" @112 { v1:func v2:int v3:int v4:int v5:int v6:int v7:float32
+func "shiftedStore" @117 { v1:func v2:int v3:int v4:int v5:int v6:int v7:float32
 	v8:int = add v2 v4
 	v9:int = add v3 v5
 	apply v1 v8 v9 v6 v7 @34
 }
 
-func "weigh" @113 { v1:{} v2:[]float32 v3:int v4:int v5:int v6:{int,int,int,int} v7:float32 v9:func
+func "weigh" @118 { v1:{} v2:[]float32 v3:int v4:int v5:int v6:{int,int,int,int} v7:float32 v9:func
 	v8:*float32 = var v7 @24
 	v10:int = call "weft/gpu:Item.GroupZ" v1 @48
 	v11:int = call "weft/gpu:Item.GroupY" v1 @56
@@ -3818,7 +4114,7 @@ func "weigh" @113 { v1:{} v2:[]float32 v3:int v4:int v5:int v6:{int,int,int,int}
 	}
 }
 
-func "dotRows" #1 @115 { v1:{} v2:int v3:{int,int,int,int} v4:func v5:func v6:func
+func "dotRows" #1 @120 { v1:{} v2:int v3:{int,int,int,int} v4:func v5:func v6:func
 	v7:int = call "weft/gpu:Item.GroupX" v1 @62
 	v8:int = call "weft/gpu:Item.GroupSizeX" v1 @69
 	v9:int = call "weft/gpu:Item.SubgroupSize" v1 @75
@@ -4056,169 +4352,241 @@ func "dotRows" #1 @115 { v1:{} v2:int v3:{int,int,int,int} v4:func v5:func v6:fu
 	}
 }
 
-func "addRows" #1 @118 { v1:{} v2:int v3:uint8 v4:{int,int,int,int} v5:func v6:func v7:func
-	v8:int = field v4 #2 @64
-	v9:int = const "8"
-	v10:int = call "pieces" v8 v9 @61
-	v11:int = call "weft/gpu:Item.X" v1 @76
-	v12:int = call "weft/gpu:Item.X" v1 @84
-	v13:int = div v11 v10 @78
-	v14:int = rem v12 v10 @86
-	v15:[8][8]$0 = zero
-	v16:*[8][8]$0 = var v15 @90
-	v17:int = field v4 #3 @107
-	v18:int = const "8"
-	v19:int = call "pieces" v17 v18 @104
-	v20:int = zero
-	v21:*int = var v20
+func "addRows" #1 @123 { v1:{} v2:int v3:int v4:uint8 v5:{int,int,int,int} v6:func v7:func v8:func
+	v9:int = field v5 #2 @68
+	v10:int = const "8"
+	v11:int = call "pieces" v9 v10 @65
+	v12:int = call "weft/gpu:Item.SubgroupSize" v1 @76
+	v13:int = div v12 v3 @78
+	v14:int = call "weft/gpu:Item.X" v1 @88
+	v15:int = call "weft/gpu:Item.SubgroupSize" v1 @94
+	v16:int = call "weft/gpu:Item.Lane" v1 @102
+	v17:int = call "weft/gpu:Item.Lane" v1 @110
+	v18:int = div v14 v15 @90
+	v19:int = mul v18 v13
+	v20:int = rem v16 v13 @104
+	v21:int = add v19 v20
+	v22:int = div v17 v13 @112
+	v23:int = div v21 v11 @122
+	v24:int = field v5 @127
+	v25:int = const "1"
+	v26:int = sub v24 v25
+	v27:int = min v23 v26
+	v28:int = rem v21 v11 @133
+	v29:[8][8]$0 = zero
+	v30:*[8][8]$0 = var v29 @137
+	v31:*int = var v22 @147
 	loop {
-		v22:int = load v21
-		v23:bool = lt v22 v19
-		if v23 @103 {
+		v32:int = field v5 #3 @157
+		v33:int = const "8"
+		v34:int = call "pieces" v32 v33 @154
+		v35:int = load v31 @151
+		v36:bool = lt v35 v34
+		if v36 @151 {
 		} {
 			break
 		}
 		block {
-			v24:[8][8]$0 = zero
-			v25:*[8][8]$0 = var v24 @113
-			v26:int = const "8"
-			v27:int = zero
-			v28:*int = var v27
+			v37:[8][8]$0 = zero
+			v38:*[8][8]$0 = var v37 @167
+			v39:int = const "8"
+			v40:int = zero
+			v41:*int = var v40
 			loop {
-				v29:int = load v28
-				v30:bool = lt v29 v26
-				if v30 @126 {
+				v42:int = load v41
+				v43:bool = lt v42 v39
+				if v43 @180 {
 				} {
 					break
 				}
 				block {
-					call "weft/gpu:Unroll" @131
-					v31:int = const "8"
-					v32:int = mul v22 v31
-					v33:int = add v32 v29
-					v34:int = field v4 #3 @152
-					v35:int = const "1"
-					v36:int = sub v34 v35
-					v37:int = min v33 v36
-					v38:[8]$0 v39:bool = apply v6 v13 v37 v14 @139
-					v40:*bool = var v39
-					if v39 @169 {
-						v41:int = const "8"
-						v42:int = mul v22 v41
-						v43:int = add v42 v29
-						v44:int = field v4 #3 @179
-						v45:bool = lt v43 v44
-						store v40 v45
+					call "weft/gpu:Unroll" @185
+					v44:int = load v31 @198
+					v45:int = const "8"
+					v46:int = mul v44 v45
+					v47:int = add v46 v42
+					v48:int = field v5 #3 @206
+					v49:int = const "1"
+					v50:int = sub v48 v49
+					v51:int = min v47 v50
+					v52:[8]$0 v53:bool = apply v7 v27 v51 v28 @193
+					v54:*bool = var v53
+					if v53 @223 {
+						v55:int = load v31 @225
+						v56:int = const "8"
+						v57:int = mul v55 v56
+						v58:int = add v57 v42
+						v59:int = field v5 #3 @233
+						v60:bool = lt v58 v59
+						store v54 v60
 					}
-					v46:bool = load v40
-					v47:[8]$0 = call "orZeros" :$0 v38 v46 @166
-					v48:*[8]$0 = index v25 v29 @161
-					store v48 v47 @163
+					v61:bool = load v54
+					v62:[8]$0 = call "orZeros" :$0 v52 v61 @220
+					v63:*[8]$0 = index v38 v42 @215
+					store v63 v62 @217
 				}
-				v49:int = const "1"
-				v50:int = add v29 v49
-				store v28 v50
+				v64:int = const "1"
+				v65:int = add v42 v64
+				store v41 v65
 			}
-			v51:int = zero
-			v52:*int = var v51
+			v66:int = zero
+			v67:*int = var v66
 			loop {
-				v53:int = load v52
-				v54:bool = lt v53 v2
-				if v54 @187 {
+				v68:int = load v67
+				v69:bool = lt v68 v2
+				if v69 @241 {
 				} {
 					break
 				}
 				block {
-					call "weft/gpu:Unroll" @192
-					v55:[8]$0 v56:bool = apply v5 v13 v53 v22 @204
-					v57:[8]$0 = call "orZeros" :$0 v55 v56 @202
-					v58:int = len v57
-					v59:int = zero
-					v60:*int = var v59
+					call "weft/gpu:Unroll" @246
+					v70:int = load v31 @263
+					v71:[8]$0 v72:bool = apply v6 v27 v68 v70 @258
+					v73:[8]$0 = call "orZeros" :$0 v71 v72 @256
+					v74:int = len v73
+					v75:int = zero
+					v76:*int = var v75
 					loop {
-						v61:int = load v60
-						v62:bool = lt v61 v58
-						if v62 @201 {
+						v77:int = load v76
+						v78:bool = lt v77 v74
+						if v78 @255 {
 						} {
 							break
 						}
-						v63:$0 = element v57 v61 @201
+						v79:$0 = element v73 v77 @255
 						block {
-							v64:int = const "8"
-							v65:int = zero
-							v66:*int = var v65
+							v80:int = const "8"
+							v81:int = zero
+							v82:*int = var v81
 							loop {
-								v67:int = load v66
-								v68:bool = lt v67 v64
-								if v68 @217 {
+								v83:int = load v82
+								v84:bool = lt v83 v80
+								if v84 @271 {
 								} {
 									break
 								}
 								block {
-									v69:*[8]$0 = index v16 v53 @220
-									v70:*$0 = index v69 v67 @223
-									v71:$0 = load v70 @226
-									v72:*[8]$0 = index v25 v61 @230
-									v73:*$0 = index v72 v67 @233
-									v74:$0 = load v73 @235
-									v75:$0 = mul v63 v74
-									v76:$0 = add v71 v75
-									store v70 v76 @226
+									v85:*[8]$0 = index v30 v68 @274
+									v86:*$0 = index v85 v83 @277
+									v87:$0 = load v86 @280
+									v88:*[8]$0 = index v38 v77 @284
+									v89:*$0 = index v88 v83 @287
+									v90:$0 = load v89 @289
+									v91:$0 = mul v79 v90
+									v92:$0 = add v87 v91
+									store v86 v92 @280
 								}
-								v77:int = const "1"
-								v78:int = add v67 v77
-								store v66 v78
+								v93:int = const "1"
+								v94:int = add v83 v93
+								store v82 v94
 							}
 						}
-						v79:int = const "1"
-						v80:int = add v61 v79
-						store v60 v80
+						v95:int = const "1"
+						v96:int = add v77 v95
+						store v76 v96
 					}
 				}
-				v81:int = const "1"
-				v82:int = add v53 v81
-				store v52 v82
+				v97:int = const "1"
+				v98:int = add v68 v97
+				store v67 v98
 			}
 		}
-		v83:int = const "1"
-		v84:int = add v22 v83
-		store v21 v84
+		v99:int = load v31 @163
+		v100:int = add v99 v3
+		store v31 v100 @163
 	}
-	v85:int = zero
-	v86:*int = var v85
+	v101:int = zero
+	v102:*int = var v101
 	loop {
-		v87:int = load v86
-		v88:bool = lt v87 v2
-		if v88 @245 {
+		v103:int = load v102
+		v104:bool = lt v103 v2
+		if v104 @299 {
 		} {
 			break
 		}
 		block {
-			call "weft/gpu:Unroll" @250
-			v89:*[8]$0 = index v16 v87 @270
-			v90:int = zero
-			v91:[]$0 = slice v89 v90 @273
-			v92:int = const "8"
-			v93:int = mul v14 v92
-			call "deliver" :$0 v7 v4 v3 v13 v87 v93 v91 @254
+			call "weft/gpu:Unroll" @304
+			v105:*int = var v13 @308
+			loop {
+				v106:int = call "weft/gpu:Item.SubgroupSize" v1 @317
+				v107:int = load v105 @312
+				v108:bool = lt v107 v106
+				if v108 @312 {
+				} {
+					break
+				}
+				block {
+					call "weft/gpu:Unroll" @327
+					v109:int = call "weft/gpu:Item.Lane" v1 @350
+					v110:*[8]$0 = index v30 v103 @343
+					v111:[8]$0 = load v110 @345
+					v112:int = load v105 @353
+					v113:int = xor v109 v112
+					v114:[8]$0 = call "weft/gpu:SubgroupShuffle" :[8]$0 v1 v111 v113 @339
+					v115:int = len v114
+					v116:int = zero
+					v117:*int = var v116
+					loop {
+						v118:int = load v117
+						v119:bool = lt v118 v115
+						if v119 @336 {
+						} {
+							break
+						}
+						v120:$0 = element v114 v118 @336
+						block {
+							v121:*[8]$0 = index v30 v103 @357
+							v122:*$0 = index v121 v118 @360
+							v123:$0 = load v122 @363
+							v124:$0 = add v123 v120
+							store v122 v124 @363
+						}
+						v125:int = const "1"
+						v126:int = add v118 v125
+						store v117 v126
+					}
+				}
+				v127:int = load v105 @321
+				v128:int = const "2"
+				v129:int = mul v127 v128
+				store v105 v129 @321
+			}
+			v130:int = const "0"
+			v131:bool = eq v22 v130 @370
+			v132:*bool = var v131
+			if v131 @369 {
+				v133:int = div v21 v11 @374
+				v134:int = field v5 @379
+				v135:bool = lt v133 v134
+				store v132 v135
+			}
+			v136:bool = load v132
+			if v136 @369 {
+				v137:*[8]$0 = index v30 v103 @398
+				v138:int = zero
+				v139:[]$0 = slice v137 v138 @401
+				v140:int = const "8"
+				v141:int = mul v28 v140
+				call "deliver" :$0 v8 v5 v4 v27 v103 v141 v139 @382
+			}
 		}
-		v94:int = const "1"
-		v95:int = add v87 v94
-		store v86 v95
+		v142:int = const "1"
+		v143:int = add v103 v142
+		store v102 v143
 	}
 }
 
-func "mulAddHalves" :{*float32} @119 { v1:{} v2:{*{uint16}} v3:{*{uint16}} v4:{*float32}
+func "mulAddHalves" :{*float32} @124 { v1:{} v2:{*{uint16}} v3:{*{uint16}} v4:{*float32}
 	v5:{*float32} = call "weft/gpu:MulAddFloat16" v1 v2 v3 v4 @48
 	return v5 @44
 }
 
-func "mulAddBrains" :{*float32} @120 { v1:{} v2:{*{uint16}} v3:{*{uint16}} v4:{*float32}
+func "mulAddBrains" :{*float32} @125 { v1:{} v2:{*{uint16}} v3:{*{uint16}} v4:{*float32}
 	v5:{*float32} = call "weft/gpu:MulAddBFloat16" v1 v2 v3 v4 @48
 	return v5 @44
 }
 
-func "multiplyTiles" #1 @121 { v1:{} v2:{{int,int,int,int,int,int},{int,int,int,int,bool,bool,bool},{int,int,int,int,bool,bool,bool},bool,bool,uint8} v3:int v4:int v5:{int,int,int,int} v6:int v7:func v8:func v9:func v10:func
+func "multiplyTiles" #1 @126 { v1:{} v2:{{int,int,int,int,int,int},{int,int,int,int,bool,bool,bool},{int,int,int,int,bool,bool,bool},bool,bool,uint8} v3:int v4:int v5:{int,int,int,int} v6:int v7:func v8:func v9:func v10:func
 	v11:[]$0 = call "weft/gpu:SharedSlice" :$0 v1 v3 @79
 	v12:int v13:int v14:int = call "blockOf" v1 v6 @92
 	v15:*int = var v13 @87
@@ -4361,18 +4729,18 @@ func "multiplyTiles" #1 @121 { v1:{} v2:{{int,int,int,int,int,int},{int,int,int,
 			break
 		}
 		block {
+			call "weft/gpu:AwaitCopies" v4 @443
+			call "weft/gpu:Item.Barrier" v1 @450
 			v129:{[8][8]$0,[8]bool} = zero
 			v130:{[8][8]$0,[8]bool} = zero
-			v131:*{[8][8]$0,[8]bool} = var v129 @441
-			v132:*{[8][8]$0,[8]bool} = var v130 @443
+			v131:*{[8][8]$0,[8]bool} = var v129 @454
+			v132:*{[8][8]$0,[8]bool} = var v130 @456
 			v133:int = add v127 v34
-			v134:{int,int,int,int,int} v135:{int,int,int,int,int} = apply v76 v133 @454
-			v136:{int,int,int,int,bool,bool,bool} = field v2 #1 @468
-			call "prefetch.start" :$0 v131 v1 v136 v7 v134 @463
-			v137:{int,int,int,int,bool,bool,bool} = field v2 #2 @483
-			call "prefetch.start" :$0 v132 v1 v137 v8 v135 @478
-			call "weft/gpu:AwaitCopies" v4 @493
-			call "weft/gpu:Item.Barrier" v1 @500
+			v134:{int,int,int,int,int} v135:{int,int,int,int,int} = apply v76 v133 @467
+			v136:{int,int,int,int,bool,bool,bool} = field v2 #1 @481
+			call "prefetch.start" :$0 v131 v1 v136 v7 v134 @476
+			v137:{int,int,int,int,bool,bool,bool} = field v2 #2 @496
+			call "prefetch.start" :$0 v132 v1 v137 v8 v135 @491
 			v138:[]$0 v139:[]$0 = apply v54 v127 @508
 			v140:*[]$0 = var v138 @503
 			v141:*[]$0 = var v139 @505
@@ -4533,7 +4901,51 @@ func "multiplyTiles" #1 @121 { v1:{} v2:{{int,int,int,int,int,int},{int,int,int,
 	}
 }
 
-func "widenHalves" :[8]float32 :bool @124 { v1:func v2:int v3:int v4:int
+func "spread" #1 @129 { v1:func v2:bool v3:int v4:[3]{int,int} v5:int v6:int v7:int v8:$0
+	v41:func = closure :int { v9:int
+		v10:int = const "2"
+		v11:{int,int} = index v4 v10 @59
+		v12:int = field v11 @63
+		v13:int = div v9 v12 @57
+		v14:int = const "1"
+		v15:{int,int} = index v4 v14 @71
+		v16:int = field v15 @75
+		v17:int = div v13 v16 @69
+		v18:int = const "0"
+		v19:{int,int} = index v4 v18 @78
+		v20:int = field v19 #1 @82
+		v21:int = mul v17 v20
+		v22:int = add v3 v21
+		v23:int = const "1"
+		v24:{int,int} = index v4 v23 @87
+		v25:int = field v24 @91
+		v26:int = rem v13 v25 @85
+		v27:int = const "1"
+		v28:{int,int} = index v4 v27 @94
+		v29:int = field v28 #1 @98
+		v30:int = mul v26 v29
+		v31:int = add v22 v30
+		v32:int = const "2"
+		v33:{int,int} = index v4 v32 @103
+		v34:int = field v33 @107
+		v35:int = rem v9 v34 @101
+		v36:int = const "2"
+		v37:{int,int} = index v4 v36 @110
+		v38:int = field v37 #1 @114
+		v39:int = mul v35 v38
+		v40:int = add v31 v39
+		return v40 @65
+	}
+	if v2 @118 {
+		v42:int = apply v41 v6 @125
+		apply v1 v5 v42 v7 v8 @121
+	} {
+		v43:int = apply v41 v7 @143
+		apply v1 v5 v6 v43 v8 @137
+	}
+}
+
+func "widenHalves" :[8]float32 :bool @130 { v1:func v2:int v3:int v4:int
 	v5:[8]float32 = zero
 	v6:*[8]float32 = var v5 @33
 	v7:bool = zero
@@ -4567,7 +4979,7 @@ func "widenHalves" :[8]float32 :bool @124 { v1:func v2:int v3:int v4:int
 	return v21 v22 @77
 }
 
-func "widenBrains" :[8]float32 :bool @126 { v1:func v2:int v3:int v4:int
+func "widenBrains" :[8]float32 :bool @132 { v1:func v2:int v3:int v4:int
 	v5:[8]float32 = zero
 	v6:*[8]float32 = var v5 @33
 	v7:bool = zero
@@ -4599,5 +5011,25 @@ func "widenBrains" :[8]float32 :bool @126 { v1:func v2:int v3:int v4:int
 	store v6 v21 @77
 	store v8 v22 @77
 	return v21 v22 @77
+}
+
+func "halfAt" :float32 @133 { v1:[]{uint16} v2:int
+	v3:*{uint16} = index v1 v2 @18
+	v4:{uint16} = load v3 @23
+	v5:float32 = call "weft/gpu:Float16.Float32" v4 @23
+	return v5 @16
+}
+
+func "brainAt" :float32 @134 { v1:[]{uint16} v2:int
+	v3:*{uint16} = index v1 v2 @18
+	v4:{uint16} = load v3 @23
+	v5:float32 = call "weft/gpu:BFloat16.Float32" v4 @23
+	return v5 @16
+}
+
+func "numberAt" :$0 #1 @135 { v1:[]$0 v2:int
+	v3:*$0 = index v1 v2 @20
+	v4:$0 = load v3 @22
+	return v4 @18
 }
 `

@@ -1,6 +1,8 @@
 package product
 
 import (
+	"fmt"
+
 	"github.com/weft-gpu/weft"
 	"github.com/weft-gpu/weft/gpu"
 )
@@ -52,4 +54,32 @@ func orZeros[T any](values [RunLength]T, ok bool) (resolved [RunLength]T) {
 		resolved = values
 	}
 	return resolved
+}
+
+// elementsOf reads a buffer as the type that it is summed in, if that is S.
+func elementsOf[T Element, S Number](data weft.Buffer[T]) (_ weft.Func[func(i int) S], ok bool) {
+	var read any
+	switch data := any(data).(type) {
+	case weft.Buffer[gpu.Float16]:
+		read = halfAtFn(data)
+	case weft.Buffer[gpu.BFloat16]:
+		read = brainAtFn(data)
+	case weft.Buffer[S]:
+		read = numberAtFn(data)
+	}
+	wide, ok := read.(weft.Func[func(i int) S])
+	return wide, ok
+}
+
+//weft:func bind=data
+func halfAt(data []gpu.Float16, i int) float32 { return data[i].Float32() }
+
+//weft:func bind=data
+func brainAt(data []gpu.BFloat16, i int) float32 { return data[i].Float32() }
+
+//weft:func bind=data
+func numberAt[S Number](data []S, i int) S { return data[i] }
+
+func notSummedIn[T Element, S Number]() error {
+	return fmt.Errorf("products of %T are not summed in %T", *new(T), S(0))
 }
