@@ -23,7 +23,11 @@ type Matrices[T any] struct {
 // MatricesOf takes a layout's last two axes for the lines and their depth.
 func MatricesOf[T any](data weft.Buffer[T], at layout.Layout) Matrices[T] {
 	batch := len(at.Axes) - 2
-	return Matrices[T]{data, at.Offset, at.Axes[:batch], at.Axes[batch].Stride, at.Axes[batch+1].Stride}
+	m := Matrices[T]{data, at.Offset, at.Axes[:batch], at.Axes[batch].Stride, at.Axes[batch+1].Stride}
+	if at.Axes[batch].Size == 1 { // whatever its stride, it breaks no alignment
+		m.LineStride = 0
+	}
+	return m
 }
 
 // Factor reads the matrices, which have so many lines of some depth, in the order that suits their layout.
