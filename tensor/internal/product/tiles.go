@@ -206,14 +206,15 @@ func loadRight[T gpu.Factor](it gpu.Item, w window, across bool, shared []T, lin
 }
 
 func tileEdgeOf(s Shape, rows, columns int) edge {
-	e := edgeOf(s, rows, columns, 2)
+	e := edgeOf(s, rows, columns, span)
 	if e == wholeSpans && (s.Rows|s.Columns)%side == 0 {
 		return wholeTiles
 	}
 	return e
 }
 
-// deliverTile stores a tile, in spans of two.
+// deliverTile stores a tile. Neighbouring items first swap pairs of sums, so that each has one span of a
+// row. Otherwise a write of 16-bit results would cover half a sector, which takes far longer than a whole one.
 func deliverTile(it gpu.Item, store func(batch, row, column int, sum float32), s Shape, e edge, batch, top, left int, tile gpu.Sums[float32]) {
 	if e == wholeTiles {
 		if top >= s.Rows || left >= s.Columns {
@@ -221,10 +222,19 @@ func deliverTile(it gpu.Item, store func(batch, row, column int, sum float32), s
 		}
 		top, left, e = min(top, s.Rows-side), min(left, s.Columns-side), wholeBlocks
 	}
-	var pair [2]float32
+	odd, column := it.Lane()%2 == 1, left+it.Lane()%2*2*span+it.Lane()/2%2*span
+	var pairs [2][2]float32
 	tile.Each(it, func(i, j int, sum float32) {
-		if pair[j%2] = sum; j%2 == 1 {
-			deliver(store, s, e, batch, top+it.TileRow(i), left+it.TileColumn(j-1), pair[:])
+		if pairs[j/2][j%2] = sum; j < span-1 {
+			return
 		}
+		first, second := pairs[0], pairs[1]
+		if odd {
+			first, second = second, first
+		}
+		if second = gpu.SubgroupShuffle(it, second, it.Lane()^1); odd {
+			first, second = second, first
+		}
+		deliver(store, s, e, batch, top+it.TileRow(i), column, []float32{first[0], first[1], second[0], second[1]})
 	})
 }

@@ -856,7 +856,7 @@ decl "" "attention.go" "unseen" hash=513f0fce735e70b8
 decl "" "flash.go" "softmax.admit" hash=94cdbf325c97cbce
 decl "" "flash.go" "acrossRow" hash=02bab8c5cc256e53
 decl "" "attention.go" "inverse" hash=04b586df104d6d31
-decl "" "tiles.go" "deliverTile" hash=9d49a0b9a1ee739d
+decl "" "tiles.go" "deliverTile" hash=1eccf4e2414c8ded
 decl "" "flash.go" "mergeParts" hash=33413dcb9457337a
 decl "" "matrices.go" "outerStart" hash=469fcc34017f909c
 decl "" "matrices.go" "innerStart" hash=0f83293ffc7630c3
@@ -918,7 +918,7 @@ kernel "convolveDirectly" uses=2,47,48,49,50,53,54,55,56,57,58,59,60 params=know
 export "toHalf" uses=61,62
 export "toBrain" uses=62,63
 export "discard" uses=64
-kernel "flashAttention" uses=9,17,18,19,20,21,25,27,28,29,30,31,32,33,34,35,37,40,41,62,65,66,67,68,69,70,71,72,73,74,75,76,77,78,79,80,81,82,83,84,85,86,87,88,89,90 params=job,room,s,bands,parts,see,scale,loadQ,loadK,loadV,mask,mulAdd,narrow,store,note const=job,room math=fast
+kernel "flashAttention" uses=9,17,18,19,20,21,24,25,27,28,29,30,31,32,33,34,35,37,40,41,62,65,66,67,68,69,70,71,72,73,74,75,76,77,78,79,80,81,82,83,84,85,86,87,88,89,90 params=job,room,s,bands,parts,see,scale,loadQ,loadK,loadV,mask,mulAdd,narrow,store,note const=job,room math=fast
 kernel "mergeParts" uses=62,82,83,89,91 params=results,totals,parts,store
 export "outerStart" uses=92 params=offset,stride
 export "innerStart" uses=93 params=outer,size,stride
@@ -941,7 +941,7 @@ kernel "dotRows" uses=2,9,18,19,25,37,40,41,120,121,122 params=rows,s,loadA,load
 kernel "addRows" uses=2,9,18,19,25,37,40,41,121,122,123 params=rows,slices,e,s,loadA,loadB,store const=rows,slices,e
 export "mulAddHalves" uses=21,124
 export "mulAddBrains" uses=21,125
-kernel "multiplyTiles" uses=9,17,18,19,20,21,25,27,28,29,30,31,32,33,34,35,37,40,41,68,69,70,71,72,73,74,77,84,85,90,126,127,128 params=job,room,pending,s,bands,loadA,loadB,mulAdd,store const=job,room,pending
+kernel "multiplyTiles" uses=9,17,18,19,20,21,24,25,27,28,29,30,31,32,33,34,35,37,40,41,68,69,70,71,72,73,74,77,84,85,90,126,127,128 params=job,room,pending,s,bands,loadA,loadB,mulAdd,store const=job,room,pending
 export "spread" uses=2,48,49,50,129 params=store,byPixel,first,axes const=byPixel
 export "widenHalves" uses=9,130,131 params=load
 export "widenBrains" uses=9,131,132 params=load
@@ -2428,33 +2428,92 @@ func "deliverTile" @90 { v1:{} v2:func v3:{int,int,int,int} v4:uint8 v6:int v7:i
 		store v10 v32 @68
 		store v5 v33 @70
 	}
-	v34:[2]float32 = zero
-	v35:*[2]float32 = var v34 @98
-	v57:func = closure { v36:int v37:int v38:float32
-		v39:int = const "2"
-		v40:int = rem v37 v39 @125
-		v41:*float32 = index v35 v40 @123
-		store v41 v38 @127
-		v42:int = const "2"
-		v43:int = rem v37 v42 @132
-		v44:int = const "1"
-		v45:bool = eq v43 v44 @134
-		if v45 @131 {
-			v46:int = call "weft/gpu:Item.TileRow" v1 v36 @152
-			v47:int = const "1"
-			v48:int = sub v37 v47
-			v49:int = call "weft/gpu:Item.TileColumn" v1 v48 @161
-			v50:int = zero
-			v51:[]float32 = slice v35 v50 @168
-			v52:uint8 = load v5 @143
-			v53:int = load v8 @147
-			v54:int = add v53 v46
-			v55:int = load v10 @156
-			v56:int = add v55 v49
-			call "deliver" :float32 v2 v3 v52 v6 v54 v56 v51 @138
+	v34:int = call "weft/gpu:Item.Lane" v1 @104
+	v35:int = call "weft/gpu:Item.Lane" v1 @116
+	v36:int = call "weft/gpu:Item.Lane" v1 @128
+	v37:int = const "2"
+	v38:int = rem v34 v37 @106
+	v39:int = const "1"
+	v40:bool = eq v38 v39 @108
+	v41:int = load v10 @111
+	v42:int = const "2"
+	v43:int = rem v35 v42 @118
+	v44:int = const "2"
+	v45:int = mul v43 v44
+	v46:int = const "4"
+	v47:int = mul v45 v46
+	v48:int = add v41 v47
+	v49:int = const "2"
+	v50:int = div v36 v49 @130
+	v51:int = const "2"
+	v52:int = rem v50 v51 @132
+	v53:int = const "4"
+	v54:int = mul v52 v53
+	v55:int = add v48 v54
+	v56:[2][2]float32 = zero
+	v57:*[2][2]float32 = var v56 @138
+	v106:func = closure { v58:int v59:int v60:float32
+		v61:int = const "2"
+		v62:int = div v59 v61 @168
+		v63:int = const "2"
+		v64:int = rem v59 v63 @173
+		v65:*[2]float32 = index v57 v62 @166
+		v66:*float32 = index v65 v64 @171
+		store v66 v60 @175
+		v67:int = const "3"
+		v68:bool = lt v59 v67
+		if v68 @179 {
+			return @185
 		}
+		v69:int = const "0"
+		v70:*[2]float32 = index v57 v69 @193
+		v71:[2]float32 = load v70 @195
+		v72:int = const "1"
+		v73:*[2]float32 = index v57 v72 @198
+		v74:[2]float32 = load v73 @200
+		v75:*[2]float32 = var v71 @188
+		v76:*[2]float32 = var v74 @190
+		if v40 @203 {
+			v77:[2]float32 = load v76 @209
+			v78:[2]float32 = load v75 @211
+			store v75 v77 @205
+			store v76 v78 @207
+		}
+		v79:int = call "weft/gpu:Item.Lane" v1 @228
+		v80:[2]float32 = load v76 @223
+		v81:int = const "1"
+		v82:int = xor v79 v81
+		v83:[2]float32 = call "weft/gpu:SubgroupShuffle" :[2]float32 v1 v80 v82 @220
+		store v76 v83 @215
+		if v40 @234 {
+			v84:[2]float32 = load v76 @240
+			v85:[2]float32 = load v75 @242
+			store v75 v84 @236
+			store v76 v85 @238
+		}
+		v86:int = call "weft/gpu:Item.TileRow" v1 v58 @260
+		v87:uint8 = load v5 @251
+		v88:int = load v8 @255
+		v89:int = add v88 v86
+		v90:int = const "0"
+		v91:*float32 = index v75 v90 @271
+		v92:float32 = load v91 @273
+		v93:int = const "1"
+		v94:*float32 = index v75 v93 @276
+		v95:float32 = load v94 @278
+		v96:int = const "0"
+		v97:*float32 = index v76 v96 @281
+		v98:float32 = load v97 @283
+		v99:int = const "1"
+		v100:*float32 = index v76 v99 @286
+		v101:float32 = load v100 @288
+		v102:[4]float32 = compose v92 v95 v98 v101 @266
+		v103:*[4]float32 = var v102 @266
+		v104:int = zero
+		v105:[]float32 = slice v103 v104
+		call "deliver" :float32 v2 v3 v87 v6 v89 v55 v105 @246
 	}
-	call "weft/gpu:Sums.Each" :float32 v11 v1 v57 @107
+	call "weft/gpu:Sums.Each" :float32 v11 v1 v106 @150
 }
 
 func "flashAttention" #1 @65 { v1:{} v2:{{int,int,int,int,bool,bool,bool},{int,int,int,int,bool,bool,bool},{int,int,int,int,bool,bool,bool},int,int,bool,uint8,int} v3:int v4:{int,int,int,int} v5:int v6:int v7:{int,int,int,int} v8:float32 v9:func v10:func v11:func v12:func v13:func v14:func v15:func v16:func
