@@ -7,10 +7,11 @@ import (
 
 // workspace is the device memory of a session.
 type workspace struct {
-	text   kernels.Text
-	caches []kernels.Cache // for each layer
-	splits kernels.Splits
-	logits weft.Buffer[float32]
+	text    kernels.Text
+	caches  []kernels.Cache // for each layer
+	splits  kernels.Splits
+	staging kernels.Staging
+	logits  weft.Buffer[float32]
 	// These have a row for each token of a batch.
 	x, spare, branch, qkv, attended, hidden weft.Buffer[float32]
 }
@@ -18,24 +19,40 @@ type workspace struct {
 // residual is the vectors that go through the layers, with room to join them with a branch that is still to be added.
 type residual kernels.Input
 
-// forward takes the tokens from the text's position on through every layer, in six launches for each.
-// It leaves the position as it is.
-func (n *network) forward(w *workspace, tokens int) (weft.Op, residual) {
+// manyTokens is the least for which a batch is worth package tensor's matrix kernels.
+const manyTokens = 16
+
+// forward returns an op for each layer, which take some tokens from the text's position on. For a few tokens a
+// layer is six launches, and the position is read on the device. For many it must be start. It stays as it is.
+func (n *network) forward(w *workspace, start, tokens int) (layers []weft.Op, r residual) {
 	rows := func(b weft.Buffer[float32], width int) weft.Buffer[float32] { return b.Slice(0, tokens*width) }
 	qkv, attended, hidden := rows(w.qkv, n.heads.QKV()), rows(w.attended, n.heads.Query*n.heads.Size), rows(w.hidden, n.hidden)
-	r := residual{X: rows(w.x, n.width), Joined: rows(w.spare, n.width), Branch: rows(w.branch, n.width)}
+	r = residual{X: rows(w.x, n.width), Joined: rows(w.spare, n.width), Branch: rows(w.branch, n.width)}
 
-	ops := []weft.Op{kernels.Embed(r.X, n.embeddings, n.embeddingScale, w.text)}
-	for i, y := range n.layers {
-		ops = append(ops,
-			kernels.Multiply(kernels.Into(qkv, y.qkvBias), y.qkv, r.take(y.attentionNorm)),
-			kernels.Place(w.caches[i], qkv, n.heads, y.queryNorm, y.keyNorm, y.rotation, w.text),
-			kernels.Attend(attended, qkv, w.caches[i], y.attention, w.splits, w.text),
-			kernels.Multiply(r.add(y.afterAttention), y.attentionOut, kernels.Input{X: attended}),
-			kernels.Multiply(kernels.Gated(hidden, y.activation), y.gateUp, r.take(y.feedNorm)),
-			kernels.Multiply(r.add(y.afterFeed), y.down, kernels.Input{X: hidden}))
+	multiply := func(out kernels.Output, m kernels.Matrix, in kernels.Input) weft.Op {
+		if tokens >= manyTokens {
+			return kernels.MultiplyMany(out, m, in, w.staging)
+		}
+		return kernels.Multiply(out, m, in)
 	}
-	return weft.Sequence(ops...), r
+	attend := func(cache kernels.Cache, a kernels.Attention) weft.Op {
+		if tokens >= manyTokens {
+			return kernels.AttendMany(attended, qkv, cache, a, start)
+		}
+		return kernels.Attend(attended, qkv, cache, a, w.splits, w.text)
+	}
+
+	layers = []weft.Op{kernels.Embed(r.X, n.embeddings, n.embeddingScale, w.text)}
+	for i, y := range n.layers {
+		layers = append(layers, weft.Sequence(
+			multiply(kernels.Into(qkv, y.qkvBias), y.qkv, r.take(y.attentionNorm)),
+			kernels.Place(w.caches[i], qkv, n.heads, y.queryNorm, y.keyNorm, y.rotation, w.text),
+			attend(w.caches[i], y.attention),
+			multiply(r.add(y.afterAttention), y.attentionOut, kernels.Input{X: attended}),
+			multiply(kernels.Gated(hidden, y.activation), y.gateUp, r.take(y.feedNorm)),
+			multiply(r.add(y.afterFeed), y.down, kernels.Input{X: hidden})))
+	}
+	return layers, r
 }
 
 // predict computes the logits that follow one of a batch's tokens.

@@ -30,8 +30,14 @@ func TestLogitsMatchLlamaCpp(t *testing.T) {
 			}
 			wefttest.Each(t, func(t *testing.T, dev *weft.Device) {
 				m := loadPath(t, dev, testfiles.Path(t, "models/"+name+".gguf"))
-				// In one batch, in batches that go round a window's ring, and by the recorded step alone.
-				for _, batch := range []int{64, 5, 0} {
+				// In batches of many and of few, which go round a window's ring, and by the recorded step alone.
+				batches := []int{64, 20, 5, 0}
+				if dev.Info().Kind == weft.Software { // it compiles the matrix kernels for seconds
+					if batches = []int{manyTokens - 1}; name == "gemma3-f16" {
+						batches = []int{20}
+					}
+				}
+				for _, batch := range batches {
 					s := newSession(t, m, SessionOptions{Context: 48, Batch: max(batch, 1)})
 					for i := range want.Tokens {
 						if want.Logits[i] == nil && batch > 0 {

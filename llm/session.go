@@ -69,6 +69,9 @@ func (s *Session) open() (err error) {
 		x:      rows(n.width), spare: rows(n.width), branch: rows(n.width),
 		qkv: rows(n.heads.QKV()), attended: rows(n.heads.Query * n.heads.Size), hidden: rows(n.hidden),
 	}
+	s.work.staging = kernels.Staging{
+		Vectors: rows(max(n.width, n.hidden, n.heads.Query*n.heads.Size)), Sums: rows(max(n.width, 2*n.hidden, n.heads.QKV())), Factors: rows(1),
+	}
 	for _, y := range n.layers {
 		size := y.slots(s.options) * n.heads.KV * n.heads.Size
 		s.work.caches = append(s.work.caches, kernels.Cache{Keys: allocate[gpu.Float16](o, size), Values: allocate[gpu.Float16](o, size)})
@@ -77,8 +80,8 @@ func (s *Session) open() (err error) {
 		}
 	}
 	s.step = own(o, func() (*weft.Batch, error) {
-		layers, residual := n.forward(&s.work, 1)
-		return o.dev.Record(layers, n.predict(&s.work, residual, 0))
+		layers, residual := n.forward(&s.work, 0, 1)
+		return o.dev.Record(append(layers, n.predict(&s.work, residual, 0))...)
 	})
 	if o.err == nil {
 		s.queue, o.err = o.dev.NewQueue()
@@ -153,8 +156,8 @@ func (s *Session) checkText(tokens []int) error {
 }
 
 // prefill puts a text on the device and all but its last token in the cache, so that it is ready for a step.
-// If visit is not nil, it returns further work for each batch.
-func (s *Session) prefill(ctx context.Context, tokens []int, visit func(start, n int, r residual) weft.Op) error {
+// If visit is not nil, it returns an op to follow each token before the last, which is in some row of its batch.
+func (s *Session) prefill(ctx context.Context, tokens []int, visit func(position, row int, r residual) weft.Op) error {
 	text, last := s.work.text, len(tokens)-1
 	start := s.cached.keepPrefix(tokens[:last])
 	ids := make([]int32, len(tokens))
@@ -162,19 +165,24 @@ func (s *Session) prefill(ctx context.Context, tokens []int, visit func(start, n
 		ids[i] = int32(id)
 	}
 	running := s.queue.Submit(text.Tokens.Slice(0, len(ids)).WriteOp(ids), s.work.splits.Reset())
-	for start < last {
-		n := min(s.options.Batch, last-start)
-		layers, residual := s.model.network.forward(&s.work, n)
-		if visit != nil {
-			layers = weft.Sequence(layers, visit(start, n, residual))
+	for ; start < last; start += s.options.Batch {
+		batch := tokens[start:min(start+s.options.Batch, last)]
+		ops, residual := s.model.network.forward(&s.work, start, len(batch))
+		for row := 0; row < len(batch) && visit != nil; row++ {
+			ops = append(ops, visit(start+row, row, residual))
 		}
-		// The device has the next batch before it ends this one, and no more, so that cancelling is prompt.
-		next := s.queue.Submit(weft.Fill(text.Position, int32(start)), layers)
-		s.cached.add(tokens[start : start+n]...)
-		if err := cmp.Or(running.Wait(ctx), ctx.Err()); err != nil {
-			return err
+		s.queue.Submit(weft.Fill(text.Position, int32(start)))
+		s.cached.add(batch...)
+		// The device has the next layer before it ends this one, and no more. So cancelling
+		// is prompt, and only two layers hold temporary memory.
+		for _, op := range ops {
+			next := s.queue.Submit(op)
+			if err := cmp.Or(running.Wait(ctx), ctx.Err()); err != nil {
+				s.cached.rewind(start)
+				return err
+			}
+			running = next
 		}
-		running, start = next, start+n
 	}
 	s.queue.Submit(weft.Fill(text.Position, int32(last)))
 	return running.Wait(ctx)
@@ -206,12 +214,8 @@ func (s *Session) Surprises(ctx context.Context, tokens []int) (surprises []floa
 		}
 		defer results.Free()
 		s.cached.rewind(0)
-		err = s.prefill(ctx, tokens, func(start, n int, r residual) weft.Op {
-			var ops []weft.Op
-			for i := start; i < start+n; i++ {
-				ops = append(ops, s.model.network.predict(&s.work, r, i-start), kernels.Surprise(results.Slice(i, i+1), s.work.logits, tokens[i+1]))
-			}
-			return weft.Sequence(ops...)
+		err = s.prefill(ctx, tokens, func(i, row int, r residual) weft.Op {
+			return weft.Sequence(s.model.network.predict(&s.work, r, row), kernels.Surprise(results.Slice(i, i+1), s.work.logits, tokens[i+1]))
 		})
 		if err != nil {
 			return err

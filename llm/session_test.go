@@ -194,6 +194,36 @@ func TestEndingEarlyLeavesTheSessionRight(t *testing.T) {
 	})
 }
 
+// countdown is cancelled once it has been asked a number of times.
+type countdown struct {
+	context.Context
+	left int
+}
+
+func (c *countdown) Err() error {
+	if c.left--; c.left < 0 {
+		return context.Canceled
+	}
+	return nil
+}
+
+func TestCancellingAPromptAtAnyLayer(t *testing.T) {
+	m := loadRandom(t, openCPU(t), "gemma3")
+	text, other := randomText(8, 40), randomText(9, 40)
+	copy(other, text[:14])
+	want, wantOther := fresh(t, m, text), fresh(t, m, other)
+	for left := range 9 {
+		s := newSession(t, m, SessionOptions{Batch: 16})
+		if _, err := s.Logits(&countdown{context.Background(), left}, text); !errors.Is(err, context.Canceled) {
+			t.Errorf("got %v", err)
+		}
+		if left%2 == 0 {
+			wantClose(t, must(s.Logits(t.Context(), other)), wantOther)
+		}
+		wantClose(t, must(s.Logits(t.Context(), text)), want)
+	}
+}
+
 func TestSurprises(t *testing.T) {
 	wefttest.Each(t, func(t *testing.T, dev *weft.Device) {
 		s, text := newSession(t, loadRandom(t, dev, "gemma3"), SessionOptions{Batch: 4}), randomText(6, 11)

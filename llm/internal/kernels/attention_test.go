@@ -83,6 +83,10 @@ func TestAttention(t *testing.T) {
 				text := Text{Position: upload(t, dev, int32(at))}
 				run(t, dev, Place(cache, qkv, h, queryNorm, keyNorm, rotation, text), Attend(dst, qkv, cache, c.Attention, splits, text))
 				wantClose(t, fmt.Sprintf("window %d, %d tokens from %d", window, n, at), download(t, dst), want, 1e-2)
+				if n > 10 {
+					run(t, dev, weft.Fill(dst, 0), AttendMany(dst, qkv, cache, c.Attention, at))
+					wantClose(t, fmt.Sprintf("window %d, many from %d", window, at), download(t, dst), want, 1e-2)
+				}
 				at += n
 			}
 		}

@@ -2,10 +2,12 @@ package kernels
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/weft-gpu/weft"
 	"github.com/weft-gpu/weft/gguf"
 	"github.com/weft-gpu/weft/gpu"
+	"github.com/weft-gpu/weft/tensor"
 	"github.com/weft-gpu/weft/tensor/quant"
 )
 
@@ -13,8 +15,9 @@ import (
 type Matrix struct {
 	Rows, Depth int
 
-	at  weft.Func[elementFunc]
-	dot weft.Func[dotFunc]
+	at    weft.Func[elementFunc]
+	dot   weft.Func[dotFunc]
+	parts []*tensor.Tensor // the same weights, in a tensor for each run of rows of one type
 }
 
 type (
@@ -51,14 +54,15 @@ func NewMatrix(t gguf.Type, data weft.Buffer[byte], rows, depth int) (Matrix, er
 	if err != nil {
 		return Matrix{}, fmt.Errorf("%v weights: %w", t, err)
 	}
-	return Matrix{rows, depth, runsAtFn(blocks.Runs()), stripsDotFn(blocks.Strips(), format.Pairing(), depth/format.BlockLen())}, nil
+	dot := stripsDotFn(blocks.Strips(), format.Pairing(), depth/format.BlockLen())
+	return Matrix{rows, depth, runsAtFn(blocks.Runs()), dot, []*tensor.Tensor{tensor.FromBlocks(blocks, rows, depth)}}, nil
 }
 
-func denseMatrix[T any](data weft.Buffer[byte], rows, depth int,
+func denseMatrix[T tensor.Element](data weft.Buffer[byte], rows, depth int,
 	at func(weft.Buffer[T]) weft.Func[elementFunc], dot func(weft.Buffer[T], int, bool) weft.Func[dotFunc],
 ) (Matrix, error) {
 	w, err := weft.Reinterpret[T](data)
-	return Matrix{rows, depth, at(w), dot(w, depth, depth%chunkLen != 0)}, err
+	return Matrix{rows, depth, at(w), dot(w, depth, depth%chunkLen != 0), []*tensor.Tensor{tensor.FromBuffer(w, rows, depth)}}, err
 }
 
 // Stack returns a matrix with the rows of both, which have one depth and may differ in type.
@@ -66,6 +70,7 @@ func Stack(top, bottom Matrix) Matrix {
 	return Matrix{
 		top.Rows + bottom.Rows, top.Depth,
 		stackedAtFn(top.at, bottom.at, top.Rows*top.Depth), stackedDotFn(top.dot, bottom.dot, top.Rows),
+		slices.Concat(top.parts, bottom.parts),
 	}
 }
 

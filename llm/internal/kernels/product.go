@@ -6,20 +6,25 @@ import (
 )
 
 // Multiply multiplies each of a batch's vectors by a matrix, in one launch with the norms before it
-// and the bias, activation or residual after it. All arithmetic is float32.
+// and the bias, activation or residual after it. All arithmetic is float32. It reads the weights once for each vector.
 func Multiply(out Output, w Matrix, in Input) weft.Op {
 	return onDevice(func(m machine) weft.Op {
-		size := productSize{rows: w.Rows, depth: w.Depth, epsilon: in.Norm.Epsilon, branchEpsilon: in.BranchNorm.Epsilon}
-		if out.paired {
-			size.rows, m.rows = size.rows/2, parts(m.rows, 2)
-		}
-		form := productForm{
-			rows: m.rows, stage: min(m.stage, parts(w.Depth, stageUnit)*stageUnit),
-			normed: in.Norm.Present(), joined: in.BranchNorm.Present(), paired: out.paired,
-		}
-		grid := weft.Grid(parts(size.rows, m.group/m.lanes*m.rows)*m.group, in.X.Len()/w.Depth).Group(m.group)
+		form, size := m.product(out, w, in)
+		grid := weft.Grid(parts(size.rows, m.group/m.lanes*form.rows)*m.group, in.X.Len()/w.Depth).Group(m.group)
 		return multiplyOp(grid, form, size, w.dot, orElse(in.Branch, 0), in.read(), orElse(in.Norm.Gain, 1), out.store)
 	})
+}
+
+func (m machine) product(out Output, w Matrix, in Input) (productForm, productSize) {
+	form := productForm{
+		rows: m.rows, stage: min(m.stage, parts(w.Depth, stageUnit)*stageUnit),
+		normed: in.Norm.Present(), joined: in.BranchNorm.Present(), paired: out.paired,
+	}
+	size := productSize{rows: w.Rows, depth: w.Depth, epsilon: in.Norm.Epsilon, branchEpsilon: in.BranchNorm.Epsilon}
+	if out.paired {
+		size.rows, form.rows = size.rows/2, parts(form.rows, 2)
+	}
+	return form, size
 }
 
 const maxRows = 64
@@ -46,12 +51,7 @@ func multiply(it gpu.Item, form productForm, size productSize, dot dotFunc, bran
 
 	var branchFactor, squares float32
 	if form.joined {
-		var squares float32
-		for k := it.LocalX(); k < size.depth; k += it.GroupSizeX() {
-			v := branch(vector + k)
-			squares += v * v
-		}
-		branchFactor = inverseRMS(groupSum(it, slots[subgroups(it):], squares), size.depth, size.branchEpsilon)
+		branchFactor = branchNorm(it, slots[subgroups(it):], size, branch, vector)
 	}
 
 	var sums [maxRows][2]float32
@@ -91,4 +91,14 @@ func multiply(it gpu.Item, form productForm, size productSize, dot dotFunc, bran
 			store(it.Y()*size.rows+row, row, first*factor, second*factor)
 		}
 	}
+}
+
+// branchNorm has the group find the factor of the norm of the branch that starts at an element. slots is as for groupSum.
+func branchNorm(it gpu.Item, slots []float32, size productSize, branch elementFunc, start int) float32 {
+	var squares float32
+	for k := it.LocalX(); k < size.depth; k += it.GroupSizeX() {
+		v := branch(start + k)
+		squares += v * v
+	}
+	return inverseRMS(groupSum(it, slots, squares), size.depth, size.branchEpsilon)
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/weft-gpu/weft/gguf"
 	"github.com/weft-gpu/weft/gpu"
 	"github.com/weft-gpu/weft/tensor/quant"
+	"github.com/weft-gpu/weft/wefttest"
 )
 
 // randomMatrix also returns the weights' values.
@@ -70,6 +71,32 @@ func TestEachTypeOfWeights(t *testing.T) {
 	})
 }
 
+func newStaging(t *testing.T, dev *weft.Device, tokens, rows, depth int) Staging {
+	zeros := func(n int) weft.Buffer[float32] { return upload(t, dev, make([]float32, tokens*n)...) }
+	return Staging{zeros(depth), zeros(rows), zeros(1)}
+}
+
+func TestManyVectorsBeyondFloat16(t *testing.T) {
+	wefttest.Each(t, func(t *testing.T, dev *weft.Device) {
+		const rows, depth = 70, 288
+		r := rand.New(rand.NewPCG(5, 6))
+		w, values := randomMatrix(t, dev, r, gguf.F16, rows, depth)
+		var vectors [][]float32
+		for _, scale := range []float32{1e7, 0, 1e-9} {
+			x := normals(r, depth)
+			for k := range x {
+				x[k] *= scale
+			}
+			vectors = append(vectors, x)
+		}
+		dst := upload(t, dev, make([]float32, 3*rows)...)
+		run(t, dev, MultiplyMany(Onto(dst), w, Input{X: upload(t, dev, slices.Concat(vectors...)...)}, newStaging(t, dev, 3, rows, depth)))
+		for i, x := range vectors {
+			wantClose(t, "products", download(t, dst)[i*rows:][:rows], products(values, x), 1e-2)
+		}
+	})
+}
+
 func TestFusedProducts(t *testing.T) {
 	eachMachine(t, func(t *testing.T, dev *weft.Device) {
 		const rows, depth, tokens = 70, 288, 3
@@ -91,14 +118,17 @@ func TestFusedProducts(t *testing.T) {
 		firsts, seconds := products(topValues, vectors...), products(bottomValues, vectors...)
 
 		dst := upload(t, dev, make([]float32, tokens*rows)...)
+		staging := newStaging(t, dev, tokens, 2*rows, depth)
 		check := func(name string, out Output, w Matrix, result func(a, b float64, row int) float64) {
-			run(t, dev, weft.Fill(in.Joined, 0), Multiply(out, w, in))
 			var want []float32
 			for i := range firsts {
 				want = append(want, float32(result(float64(firsts[i]), float64(seconds[i]), i%rows)))
 			}
-			wantClose(t, name, download(t, dst), want, 1e-4)
-			wantClose(t, "joined", download(t, in.Joined), x, 1e-5)
+			for share, op := range map[float64]weft.Op{1e-4: Multiply(out, w, in), 2e-2: MultiplyMany(out, w, in, staging)} {
+				run(t, dev, weft.Fill(in.Joined, 0), weft.Fill(dst, 0), op)
+				wantClose(t, name, download(t, dst), want, share)
+				wantClose(t, "joined", download(t, in.Joined), x, 1e-5)
+			}
 		}
 		check("bias", Into(dst, upload(t, dev, bias...)), top, func(a, _ float64, row int) float64 { return a + float64(bias[row]) })
 		check("SiLU", Gated(dst, SiLU), Stack(top, bottom), func(a, b float64, _ int) float64 { return a / (1 + math.Exp(-a)) * b })

@@ -44,6 +44,64 @@ func weftRun_attend(row *bind.Row) {
 	}
 }
 
+// prepareOp runs prepare once for each position in grid.
+func prepareOp(grid weft.Range, normed bool, joined bool, size productSize, vectors weft.Buffer[float32], factors weft.Buffer[float32], branch weft.Func[func(i int) float32], input weft.Func[func(i int, k int, branchFactor float32, save bool) float32], gain weft.Func[func(i int) float32]) weft.Op {
+	return weftModule.Launch("prepare", weftRun_prepare, grid, bind.Value(normed), bind.Value(joined), bind.Value(size), bind.Slice(vectors), bind.Slice(factors), bind.Func(branch), bind.Func(input), bind.Func(gain))
+}
+
+func weftRun_prepare(row *bind.Row) {
+	arg0 := bind.ValueArg[bool](row, 0)
+	arg1 := bind.ValueArg[bool](row, 1)
+	arg2 := bind.ValueArg[productSize](row, 2)
+	arg3 := bind.SliceArg[float32](row, 3)
+	arg4 := bind.SliceArg[float32](row, 4)
+	arg5 := bind.FuncArg[func(i int) float32](row, 5)
+	arg6 := bind.FuncArg[func(i int, k int, branchFactor float32, save bool) float32](row, 6)
+	arg7 := bind.FuncArg[func(i int) float32](row, 7)
+	for {
+		x, end := row.Span()
+		for ; end-x >= 4; x += 4 {
+			prepare(row.Item(x), arg0, arg1, arg2, arg3, arg4, arg5, arg6, arg7)
+			prepare(row.Item(x+1), arg0, arg1, arg2, arg3, arg4, arg5, arg6, arg7)
+			prepare(row.Item(x+2), arg0, arg1, arg2, arg3, arg4, arg5, arg6, arg7)
+			prepare(row.Item(x+3), arg0, arg1, arg2, arg3, arg4, arg5, arg6, arg7)
+		}
+		for ; x < end; x++ {
+			prepare(row.Item(x), arg0, arg1, arg2, arg3, arg4, arg5, arg6, arg7)
+		}
+		if !row.Next() {
+			return
+		}
+	}
+}
+
+// finishOp runs finish once for each position in grid.
+func finishOp(grid weft.Range, paired bool, sums weft.Buffer[float32], factors weft.Buffer[float32], store weft.Func[func(i int, row int, first float32, second float32)]) weft.Op {
+	return weftModule.Launch("finish", weftRun_finish, grid, bind.Value(paired), bind.Slice(sums), bind.Slice(factors), bind.Func(store))
+}
+
+func weftRun_finish(row *bind.Row) {
+	arg0 := bind.ValueArg[bool](row, 0)
+	arg1 := bind.SliceArg[float32](row, 1)
+	arg2 := bind.SliceArg[float32](row, 2)
+	arg3 := bind.FuncArg[func(i int, row int, first float32, second float32)](row, 3)
+	for {
+		x, end := row.Span()
+		for ; end-x >= 4; x += 4 {
+			finish(row.Item(x), arg0, arg1, arg2, arg3)
+			finish(row.Item(x+1), arg0, arg1, arg2, arg3)
+			finish(row.Item(x+2), arg0, arg1, arg2, arg3)
+			finish(row.Item(x+3), arg0, arg1, arg2, arg3)
+		}
+		for ; x < end; x++ {
+			finish(row.Item(x), arg0, arg1, arg2, arg3)
+		}
+		if !row.Next() {
+			return
+		}
+	}
+}
+
 // placeOp runs place once for each position in grid.
 func placeOp(grid weft.Range, form placeForm, h Heads, slots int, keys weft.Buffer[gpu.Float16], values weft.Buffer[gpu.Float16], qkv weft.Buffer[float32], queryGain weft.Func[func(i int) float32], keyGain weft.Func[func(i int) float32], epsilon float32, frequencies weft.Buffer[float32], position weft.Buffer[int32]) weft.Op {
 	return weftModule.Launch("place", weftRun_place, grid, bind.Value(form), bind.Value(h), bind.Value(slots), bind.Slice(keys), bind.Slice(values), bind.Slice(qkv), bind.Func(queryGain), bind.Func(keyGain), bind.Value(epsilon), bind.Slice(frequencies), bind.Slice(position))
@@ -512,6 +570,7 @@ var weftModule = bind.NewModule(1, weftIR, weftSource)
 // A kernel refuses to run if its source no longer matches its IR.
 //
 //go:embed "attention.go"
+//go:embed "batch.go"
 //go:embed "cache.go"
 //go:embed "embed.go"
 //go:embed "ends.go"
@@ -541,12 +600,21 @@ decl "" "attention.go" "partialLen" hash=ffcf09d214cef0cc
 decl "" "attention.go" "publish" hash=8140a85b5ac5c4b2
 decl "" "attention.go" "import \"sync/atomic\"" hash=e9ef1e6346a4d1cf
 decl "" "attention.go" "merge" hash=cb0889ed6d126e3f
+decl "" "batch.go" "prepare" hash=af50fb96a06a0da5
+decl "" "batch.go" "import \"github.com/weft-gpu/weft/gpu\"" hash=07ee87c637130827
+decl "" "product.go" "productSize" hash=3d5ecda1507ee55a
+decl "" "matrix.go" "elementFunc" hash=777b68ed13374aa1
+decl "" "ends.go" "inputFunc" hash=592373edc7fc1343
+decl "" "product.go" "branchNorm" hash=7dac9f1ccfee7219
+decl "" "product.go" "import \"github.com/weft-gpu/weft/gpu\"" hash=07ee87c637130827
+decl "" "machine.go" "inverseRMS" hash=1124138445e97da3
+decl "" "machine.go" "groupSum" hash=df7741c110f42651
+decl "" "batch.go" "finish" hash=0903a546c5e34bda
+decl "" "ends.go" "storeFunc" hash=1d9affb2207bc4b8
 decl "" "cache.go" "place" hash=b2c5a1f74121d261
 decl "" "cache.go" "import \"github.com/weft-gpu/weft/gpu\"" hash=07ee87c637130827
 decl "" "cache.go" "placeForm" hash=e6486c571f4b88d4
-decl "" "matrix.go" "elementFunc" hash=777b68ed13374aa1
 decl "" "cache.go" "placeForm.pair" hash=f851bea858cdeb6b
-decl "" "machine.go" "inverseRMS" hash=1124138445e97da3
 decl "" "embed.go" "embed" hash=9b5c152bf1cdf661
 decl "" "embed.go" "import \"github.com/weft-gpu/weft/gpu\"" hash=07ee87c637130827
 decl "" "ends.go" "constant" hash=d0a750d8bc6a648e
@@ -591,13 +659,8 @@ decl "" "matrix.go" "chunkLen" hash=b84f0472fedb0e3b
 decl "github.com/weft-gpu/weft/tensor/quant" "blocks.go" "PairLen" hash=18af6faf64473341
 decl "" "matrix.go" "float16Dot" hash=35953f23ff974941
 decl "" "matrix.go" "bfloat16Dot" hash=c18c601f04b908da
-decl "" "product.go" "multiply" hash=41be7b4d6e30883c
-decl "" "product.go" "import \"github.com/weft-gpu/weft/gpu\"" hash=07ee87c637130827
+decl "" "product.go" "multiply" hash=7f50fb4d0ac67dac
 decl "" "product.go" "productForm" hash=50d2de132915acd7
-decl "" "product.go" "productSize" hash=3d5ecda1507ee55a
-decl "" "ends.go" "inputFunc" hash=592373edc7fc1343
-decl "" "ends.go" "storeFunc" hash=1d9affb2207bc4b8
-decl "" "machine.go" "groupSum" hash=df7741c110f42651
 decl "" "product.go" "maxRows" hash=d4dd33c44e4cd23c
 decl "" "sample.go" "penalize" hash=bf4058d133c051e3
 decl "" "sample.go" "import \"github.com/weft-gpu/weft/gpu\"" hash=07ee87c637130827
@@ -617,38 +680,40 @@ decl "" "sample.go" "tokenOf" hash=139970ef860ee17f
 decl "" "sample.go" "advance" hash=0d0c0cb5413e1077
 decl "" "sample.go" "exponentiate" hash=eb4fefcbb5424c58
 decl "" "sample.go" "surprise" hash=e476f923c42d6b7f
-table "github.com/weft-gpu/weft/tensor/quant:iq4Table" type=[16]float32 decl=54 bound=0 data=0000fec20000d0c20000a6c2000082c2000044c200000cc20000b0c1000020c10000803f000050410000c841000018420000544200008a420000b2420000e242
-table "github.com/weft-gpu/weft/tensor/quant:fp4Table" type=[16]float32 decl=55 bound=0 data=000000000000803f0000004000004040000080400000c040000000410000404100000000000080bf000000c0000040c0000080c00000c0c0000000c1000040c1
+table "github.com/weft-gpu/weft/tensor/quant:iq4Table" type=[16]float32 decl=63 bound=0 data=0000fec20000d0c20000a6c2000082c2000044c200000cc20000b0c1000020c10000803f000050410000c841000018420000544200008a420000b2420000e242
+table "github.com/weft-gpu/weft/tensor/quant:fp4Table" type=[16]float32 decl=64 bound=0 data=000000000000803f0000004000004040000080400000c040000000410000404100000000000080bf000000c0000040c0000080c00000c0c0000000c1000040c1
 kernel "attend" uses=1,2,3,4,5,6,7,8,9,10,11,12,13,14,15,16,17,18,19 params=form,a,slots,dst,qkv,keys,values,partials,arrivals,position const=form
-kernel "place" uses=5,12,20,21,22,23,24,25 params=form,h,slots,keys,values,qkv,queryGain,keyGain,epsilon,frequencies,position const=form
-kernel "embed" uses=23,26,27 params=dst,table,scale,tokens,position group=256,1,1
-export "constant" uses=28 params=value const=value
-export "take" uses=29 params=x
-export "join" uses=30 params=joined,x,branch,gain
-export "assign" uses=23,31 params=dst,bias
-export "accumulate" uses=32 params=dst
-export "gate" uses=33 params=dst,activation
-export "silu" uses=34,35
-export "gelu" uses=35,36,37
-export "stackedAt" uses=23,38 params=top,bottom,split
-export "stackedDot" uses=39,40 params=top,bottom,split
-export "runsAt" uses=41 params=runs
-export "stripsDot" uses=42,43,44,45,46,47,48,49,50,51,52,53,54,55,56,57,58,59 params=strips,pairing,rowBlocks const=pairing
-export "float32At" uses=60 params=w
-export "float16At" uses=61,62 params=w
-export "bfloat16At" uses=62,63 params=w
-export "float32Dot" uses=43,50,58,64,65,66,67 params=w,depth,ragged const=ragged
-export "float16Dot" uses=43,50,58,62,65,66,67,68 params=w,depth,ragged const=ragged
-export "bfloat16Dot" uses=43,50,58,62,65,66,67,69 params=w,depth,ragged const=ragged
-kernel "multiply" uses=11,12,23,25,40,43,50,58,66,67,70,71,72,73,74,75,76,77 params=form,size,dot,branch,input,gain,store const=form
-kernel "penalize" uses=78,79 params=logits,repeated,penalty,tokens,position
-kernel "shareOut" uses=79,80,81,82,83 params=shares,top
-kernel "perturb" uses=79,81,82,83,84,85,86,87,88,89,90 params=scores,top,cumulative,f,temperature,seed,position
-export "same" uses=91
-export "tokenOf" uses=81,82,83,92 params=top
-kernel "advance" uses=79,81,82,83,93 params=tokens,position,best,token
-kernel "exponentiate" uses=79,94 params=shares,logits,top
-kernel "surprise" uses=79,95 params=total,logits,top,token
+kernel "prepare" uses=11,12,20,21,22,23,24,25,26,27,28 params=normed,joined,size,vectors,factors,branch,input,gain const=normed,joined
+kernel "finish" uses=21,29,30 params=paired,sums,factors,store group=256,1,1 const=paired
+kernel "place" uses=5,12,23,27,31,32,33,34 params=form,h,slots,keys,values,qkv,queryGain,keyGain,epsilon,frequencies,position const=form
+kernel "embed" uses=23,35,36 params=dst,table,scale,tokens,position group=256,1,1
+export "constant" uses=37 params=value const=value
+export "take" uses=38 params=x
+export "join" uses=39 params=joined,x,branch,gain
+export "assign" uses=23,40 params=dst,bias
+export "accumulate" uses=41 params=dst
+export "gate" uses=42 params=dst,activation
+export "silu" uses=43,44
+export "gelu" uses=44,45,46
+export "stackedAt" uses=23,47 params=top,bottom,split
+export "stackedDot" uses=48,49 params=top,bottom,split
+export "runsAt" uses=50 params=runs
+export "stripsDot" uses=51,52,53,54,55,56,57,58,59,60,61,62,63,64,65,66,67,68 params=strips,pairing,rowBlocks const=pairing
+export "float32At" uses=69 params=w
+export "float16At" uses=70,71 params=w
+export "bfloat16At" uses=71,72 params=w
+export "float32Dot" uses=52,59,67,73,74,75,76 params=w,depth,ragged const=ragged
+export "float16Dot" uses=52,59,67,71,74,75,76,77 params=w,depth,ragged const=ragged
+export "bfloat16Dot" uses=52,59,67,71,74,75,76,78 params=w,depth,ragged const=ragged
+kernel "multiply" uses=11,12,22,23,24,25,26,27,28,30,49,52,59,67,75,76,79,80,81 params=form,size,dot,branch,input,gain,store const=form
+kernel "penalize" uses=82,83 params=logits,repeated,penalty,tokens,position
+kernel "shareOut" uses=83,84,85,86,87 params=shares,top
+kernel "perturb" uses=83,85,86,87,88,89,90,91,92,93,94 params=scores,top,cumulative,f,temperature,seed,position
+export "same" uses=95
+export "tokenOf" uses=85,86,87,96 params=top
+kernel "advance" uses=83,85,86,87,97 params=tokens,position,best,token
+kernel "exponentiate" uses=83,98 params=shares,logits,top
+kernel "surprise" uses=83,99 params=total,logits,top,token
 
 func "parts" :int @6 { v1:int v2:int
 	v3:int = add v1 v2
@@ -1251,7 +1316,252 @@ func "attend" @1 { v1:{} v2:{int,int} v3:{{int,int,int},float32,int} v4:int v5:[
 	}
 }
 
-func "placeForm.pair" :int :int @24 { v1:{int,bool,bool} v2:int
+func "inverseRMS" :float32 @27 { v1:float32 v2:int v3:float32
+	v4:float32 = convert v2 @23
+	v5:float32 = div v1 v4 @21
+	v6:float32 = add v5 v3
+	v7:float32 = call "weft/gpu:Rsqrt" v6 @19
+	return v7 @15
+}
+
+func "groupSum" :float32 @28 { v1:{} v2:[]float32 v3:float32
+	v4:*float32 = var v3 @14
+	v5:float32 = zero
+	v6:*float32 = var v5 @18
+	v7:float32 = load v4 @31
+	v8:float32 = call "weft/gpu:SubgroupSum" :float32 v1 v7 @28
+	store v4 v8 @23
+	v9:int = call "weft/gpu:Item.Lane" v1 @37
+	v10:int = const "0"
+	v11:bool = eq v9 v10 @39
+	if v11 @34 {
+		v12:int = call "weft/gpu:Item.Subgroup" v1 @47
+		v13:float32 = load v4 @51
+		v14:*float32 = index v2 v12 @43
+		store v14 v13 @49
+	}
+	call "weft/gpu:Item.Barrier" v1 @57
+	v15:int = len v2
+	v16:int = zero
+	v17:*int = var v16
+	loop {
+		v18:int = load v17
+		v19:bool = lt v18 v15
+		if v19 @66 {
+		} {
+			break
+		}
+		v20:*float32 = element v2 v18 @66
+		v21:float32 = load v20 @66
+		block {
+			v22:float32 = load v6 @69
+			v23:float32 = add v22 v21
+			store v6 v23 @69
+		}
+		v24:int = const "1"
+		v25:int = add v18 v24
+		store v17 v25
+	}
+	v26:float32 = load v6 @74
+	store v6 v26 @73
+	return v26 @73
+}
+
+func "branchNorm" :float32 @25 { v1:{} v2:[]float32 v3:{int,int,float32,float32} v4:func v5:int
+	v6:float32 = zero
+	v7:*float32 = var v6 @26
+	v8:int = call "weft/gpu:Item.LocalX" v1 @35
+	v9:*int = var v8 @30
+	loop {
+		v10:int = load v9 @38
+		v11:int = field v3 #1 @42
+		v12:bool = lt v10 v11
+		if v12 @38 {
+		} {
+			break
+		}
+		block {
+			v13:int = load v9 @58
+			v14:int = add v5 v13
+			v15:float32 = apply v4 v14 @55
+			v16:float32 = load v7 @62
+			v17:float32 = mul v15 v15
+			v18:float32 = add v16 v17
+			store v7 v18 @62
+		}
+		v19:int = call "weft/gpu:Item.GroupSizeX" v1 @49
+		v20:int = load v9 @45
+		v21:int = add v20 v19
+		store v9 v21 @45
+	}
+	v22:float32 = load v7 @77
+	v23:float32 = call "groupSum" v1 v2 v22 @72
+	v24:int = field v3 #1 @82
+	v25:float32 = field v3 #3 @86
+	v26:float32 = call "inverseRMS" v23 v24 v25 @70
+	return v26 @68
+}
+
+func "prepare" @20 { v1:{} v2:bool v3:bool v4:{int,int,float32,float32} v5:[]float32 v6:[]float32 v7:func v8:func v9:func
+	v10:int = call "subgroups" v1 @48
+	v11:int = const "3"
+	v12:int = mul v11 v10
+	v13:[]float32 = call "weft/gpu:SharedSlice" :float32 v1 v12 @42
+	v14:int = call "weft/gpu:Item.GroupY" v1 @58
+	v15:int = field v4 #1 @63
+	v16:int = mul v14 v15
+	v17:float32 = zero
+	v18:float32 = zero
+	v19:float32 = zero
+	v20:*float32 = var v17 @66
+	v21:*float32 = var v18 @68
+	v22:*float32 = var v19 @70
+	if v3 @74 {
+		v23:int = call "subgroups" v1 @87
+		v24:int = const "2"
+		v25:int = mul v24 v23
+		v26:[]float32 = slice v13 v25 @83
+		v27:float32 = call "branchNorm" v1 v26 v4 v7 v16 @79
+		store v20 v27 @76
+	}
+	v28:int = call "weft/gpu:Item.LocalX" v1 @107
+	v29:*int = var v28 @102
+	loop {
+		v30:int = load v29 @110
+		v31:int = field v4 #1 @114
+		v32:bool = lt v30 v31
+		if v32 @110 {
+		} {
+			break
+		}
+		block {
+			v33:int = load v29 @130
+			v34:int = add v16 v33
+			v35:int = load v29 @132
+			v36:float32 = load v20 @134
+			v37:bool = const "true"
+			v38:float32 = apply v8 v34 v35 v36 v37 @127
+			v39:int = load v29 @145
+			v40:float32 = apply v9 v39 @144
+			v41:float32 = mul v38 v40
+			v42:int = load v29 @152
+			v43:int = add v16 v42
+			v44:float32 = load v21 @161
+			v45:float32 = mul v38 v38
+			v46:float32 = add v44 v45
+			v47:float32 = load v22 @167
+			v48:float32 = mul v41 v41
+			v49:float32 = add v47 v48
+			v50:*float32 = index v5 v43 @149
+			store v50 v41 @153
+			store v21 v46 @155
+			store v22 v49 @157
+		}
+		v51:int = call "weft/gpu:Item.GroupSizeX" v1 @121
+		v52:int = load v29 @117
+		v53:int = add v52 v51
+		store v29 v53 @117
+	}
+	v54:int = call "subgroups" v1 @191
+	v55:int = zero
+	v56:[]float32 = slice v13 v55 v54 @188
+	v57:float32 = load v22 @196
+	v58:float32 = call "groupSum" v1 v56 v57 @184
+	v59:int = field v4 #1 @201
+	v60:float32 = const "1e-30"
+	v61:float32 = call "inverseRMS" v58 v59 v60 @182
+	v62:int = call "weft/gpu:Item.LocalX" v1 @212
+	v63:*int = var v62 @207
+	loop {
+		v64:int = load v63 @215
+		v65:int = field v4 #1 @219
+		v66:bool = lt v64 v65
+		if v66 @215 {
+		} {
+			break
+		}
+		block {
+			v67:int = load v63 @233
+			v68:int = add v16 v67
+			v69:*float32 = index v5 v68 @230
+			v70:float32 = load v69 @235
+			v71:float32 = mul v70 v61
+			store v69 v71 @235
+		}
+		v72:int = call "weft/gpu:Item.GroupSizeX" v1 @226
+		v73:int = load v63 @222
+		v74:int = add v73 v72
+		store v63 v74 @222
+	}
+	v75:float32 = const "1"
+	v76:float32 = div v75 v61 @242
+	v77:*float32 = var v76 @239
+	if v2 @246 {
+		v78:int = call "subgroups" v1 @259
+		v79:[]float32 = slice v13 v78 @257
+		v80:int = call "subgroups" v1 @267
+		v81:int = zero
+		v82:[]float32 = slice v79 v81 v80 @264
+		v83:float32 = load v21 @272
+		v84:float32 = call "groupSum" v1 v82 v83 @253
+		v85:int = field v4 #1 @277
+		v86:float32 = field v4 #2 @281
+		v87:float32 = call "inverseRMS" v84 v85 v86 @251
+		v88:float32 = load v77 @249
+		v89:float32 = mul v88 v87
+		store v77 v89 @249
+	}
+	v90:int = call "weft/gpu:Item.LocalX" v1 @289
+	v91:int = const "0"
+	v92:bool = eq v90 v91 @291
+	if v92 @286 {
+		v93:int = call "weft/gpu:Item.GroupY" v1 @299
+		v94:float32 = load v77 @303
+		v95:*float32 = index v6 v93 @295
+		store v95 v94 @301
+	}
+}
+
+func "finish" @29 { v1:{} v2:bool v3:[]float32 v4:[]float32 v5:func
+	v6:int = call "weft/gpu:Item.X" v1 @32
+	v7:int = call "weft/gpu:Item.Y" v1 @38
+	v8:int = call "weft/gpu:Item.GridSizeX" v1 @44
+	v9:*float32 = index v4 v7 @51
+	v10:float32 = load v9 @53
+	if v2 @55 {
+		v11:int = mul v7 v8
+		v12:int = add v11 v6
+		v13:int = const "2"
+		v14:int = mul v13 v7
+		v15:int = mul v14 v8
+		v16:int = add v15 v6
+		v17:*float32 = index v3 v16 @70
+		v18:float32 = load v17 @78
+		v19:float32 = mul v10 v18
+		v20:int = const "2"
+		v21:int = mul v20 v7
+		v22:int = const "1"
+		v23:int = add v21 v22
+		v24:int = mul v23 v8
+		v25:int = add v24 v6
+		v26:*float32 = index v3 v25 @83
+		v27:float32 = load v26 @95
+		v28:float32 = mul v10 v27
+		apply v5 v12 v6 v19 v28 @58
+	} {
+		v29:int = mul v7 v8
+		v30:int = add v29 v6
+		v31:int = mul v7 v8
+		v32:int = add v31 v6
+		v33:*float32 = index v3 v32 @113
+		v34:float32 = load v33 @119
+		v35:float32 = mul v10 v34
+		v36:float32 = const "0"
+		apply v5 v30 v6 v35 v36 @101
+	}
+}
+
+func "placeForm.pair" :int :int @34 { v1:{int,bool,bool} v2:int
 	v3:int = zero
 	v4:*int = var v3 @12
 	v5:int = zero
@@ -1277,15 +1587,7 @@ func "placeForm.pair" :int :int @24 { v1:{int,bool,bool} v2:int
 	return v13 v17 @35
 }
 
-func "inverseRMS" :float32 @25 { v1:float32 v2:int v3:float32
-	v4:float32 = convert v2 @23
-	v5:float32 = div v1 v4 @21
-	v6:float32 = add v5 v3
-	v7:float32 = call "weft/gpu:Rsqrt" v6 @19
-	return v7 @15
-}
-
-func "place" @20 { v1:{} v2:{int,bool,bool} v3:{int,int,int} v4:int v5:[]{uint16} v6:[]{uint16} v7:[]float32 v8:func v9:func v10:float32 v11:[]float32 v12:[]int32
+func "place" @31 { v1:{} v2:{int,bool,bool} v3:{int,int,int} v4:int v5:[]{uint16} v6:[]{uint16} v7:[]float32 v8:func v9:func v10:float32 v11:[]float32 v12:[]int32
 	v13:int = call "weft/gpu:Item.GroupY" v1 @58
 	v14:int = call "weft/gpu:Item.GroupZ" v1 @72
 	v15:int = const "0"
@@ -1467,7 +1769,7 @@ func "place" @20 { v1:{} v2:{int,bool,bool} v3:{int,int,int} v4:int v5:[]{uint16
 	}
 }
 
-func "embed" @26 { v1:{} v2:[]float32 v3:func v4:float32 v5:[]int32 v6:[]int32
+func "embed" @35 { v1:{} v2:[]float32 v3:func v4:float32 v5:[]int32 v6:[]int32
 	v7:int = call "weft/gpu:Item.Y" v1 @45
 	v8:int = const "0"
 	v9:*int32 = index v6 v8 @37
@@ -1492,17 +1794,17 @@ func "embed" @26 { v1:{} v2:[]float32 v3:func v4:float32 v5:[]int32 v6:[]int32
 	store v27 v26 @69
 }
 
-func "constant" :float32 @28 { v1:float32 v2:int
+func "constant" :float32 @37 { v1:float32 v2:int
 	return v1 @12
 }
 
-func "take" :float32 @29 { v1:[]float32 v2:int v3:int v4:float32 v5:bool
+func "take" :float32 @38 { v1:[]float32 v2:int v3:int v4:float32 v5:bool
 	v6:*float32 = index v1 v2 @24
 	v7:float32 = load v6 @26
 	return v7 @22
 }
 
-func "join" :float32 @30 { v1:[]float32 v2:[]float32 v3:[]float32 v4:[]float32 v5:int v6:int v7:float32 v8:bool
+func "join" :float32 @39 { v1:[]float32 v2:[]float32 v3:[]float32 v4:[]float32 v5:int v6:int v7:float32 v8:bool
 	v9:*float32 = index v2 v5 @31
 	v10:float32 = load v9 @33
 	v11:*float32 = index v3 v5 @36
@@ -1519,28 +1821,28 @@ func "join" :float32 @30 { v1:[]float32 v2:[]float32 v3:[]float32 v4:[]float32 v
 	return v17 @58
 }
 
-func "assign" @31 { v1:[]float32 v2:func v3:int v4:int v5:float32 v6:float32
+func "assign" @40 { v1:[]float32 v2:func v3:int v4:int v5:float32 v6:float32
 	v7:float32 = apply v2 v4 @31
 	v8:float32 = add v5 v7
 	v9:*float32 = index v1 v3 @24
 	store v9 v8 @26
 }
 
-func "accumulate" @32 { v1:[]float32 v2:int v3:int v4:float32 v5:float32
+func "accumulate" @41 { v1:[]float32 v2:int v3:int v4:float32 v5:float32
 	v6:*float32 = index v1 v2 @21
 	v7:float32 = load v6 @24
 	v8:float32 = add v7 v4
 	store v6 v8 @24
 }
 
-func "gate" @33 { v1:[]float32 v2:func v3:int v4:int v5:float32 v6:float32
+func "gate" @42 { v1:[]float32 v2:func v3:int v4:int v5:float32 v6:float32
 	v7:float32 = apply v2 v5 @34
 	v8:float32 = mul v7 v6
 	v9:*float32 = index v1 v3 @29
 	store v9 v8 @31
 }
 
-func "silu" :float32 @34 { v1:float32
+func "silu" :float32 @43 { v1:float32
 	v2:float32 = neg v1
 	v3:float32 = call "weft/gpu:Exp" v2 @18
 	v4:float32 = const "1"
@@ -1549,7 +1851,7 @@ func "silu" :float32 @34 { v1:float32
 	return v6 @9
 }
 
-func "gelu" :float32 @36 { v1:float32
+func "gelu" :float32 @45 { v1:float32
 	v2:float32 = const "0.7978846"
 	v3:float32 = mul v2 v1
 	v4:float32 = const "1"
@@ -1567,7 +1869,7 @@ func "gelu" :float32 @36 { v1:float32
 	return v15 @9
 }
 
-func "stackedAt" :float32 @38 { v1:func v2:func v3:int v4:int
+func "stackedAt" :float32 @47 { v1:func v2:func v3:int v4:int
 	v5:bool = lt v4 v3
 	if v5 @17 {
 		v6:float32 = apply v1 v4 @23
@@ -1578,7 +1880,7 @@ func "stackedAt" :float32 @38 { v1:func v2:func v3:int v4:int
 	return v8 @28
 }
 
-func "stackedDot" :float32 @39 { v1:func v2:func v3:int v4:int v5:int v6:int v7:[]float32
+func "stackedDot" :float32 @48 { v1:func v2:func v3:int v4:int v5:int v6:int v7:[]float32
 	v8:bool = lt v4 v3
 	if v8 @26 {
 		v9:float32 = apply v1 v4 v5 v6 v7 @32
@@ -1589,7 +1891,7 @@ func "stackedDot" :float32 @39 { v1:func v2:func v3:int v4:int v5:int v6:int v7:
 	return v11 @43
 }
 
-func "runsAt" :float32 @41 { v1:func v2:int
+func "runsAt" :float32 @50 { v1:func v2:int
 	v3:uint = const "3"
 	v4:int = shr v2 v3 @24
 	v5:[8]float32 = apply v1 v4 @22
@@ -1599,7 +1901,7 @@ func "runsAt" :float32 @41 { v1:func v2:int
 	return v8 @20
 }
 
-func "github.com/weft-gpu/weft/tensor/quant:lookUp" :float32 :float32 :float32 :float32 @53 { v1:*[16]float32 v2:uint32
+func "github.com/weft-gpu/weft/tensor/quant:lookUp" :float32 :float32 :float32 :float32 @62 { v1:*[16]float32 v2:uint32
 	v3:float32 = zero
 	v4:*float32 = var v3 @15
 	v5:float32 = zero
@@ -1637,7 +1939,7 @@ func "github.com/weft-gpu/weft/tensor/quant:lookUp" :float32 :float32 :float32 :
 	return v14 v20 v26 v32 @25
 }
 
-func "github.com/weft-gpu/weft/tensor/quant:Strip.levelsOf" :float32 :float32 :float32 :float32 @51 { v1:*{{uint32,uint32,uint32,uint32},float32,float32,float32,uint8,bool} v2:uint32
+func "github.com/weft-gpu/weft/tensor/quant:Strip.levelsOf" :float32 :float32 :float32 :float32 @60 { v1:*{{uint32,uint32,uint32,uint32},float32,float32,float32,uint8,bool} v2:uint32
 	v3:float32 = zero
 	v4:*float32 = var v3 @13
 	v5:float32 = zero
@@ -1700,7 +2002,7 @@ func "github.com/weft-gpu/weft/tensor/quant:Strip.levelsOf" :float32 :float32 :f
 	return v39 v41 v43 v45 @100
 }
 
-func "github.com/weft-gpu/weft/tensor/quant:Strip.Dot" :float32 @49 { v1:*{{uint32,uint32,uint32,uint32},float32,float32,float32,uint8,bool} v2:*[16]float32 v3:float32
+func "github.com/weft-gpu/weft/tensor/quant:Strip.Dot" :float32 @58 { v1:*{{uint32,uint32,uint32,uint32},float32,float32,float32,uint8,bool} v2:*[16]float32 v3:float32
 	v4:*float32 = var v3 @16
 	v5:*{uint32,uint32,uint32,uint32} = field v1 @35
 	v6:*uint32 = field v5 @37
@@ -1853,7 +2155,7 @@ func "github.com/weft-gpu/weft/tensor/quant:Strip.Dot" :float32 @49 { v1:*{{uint
 	return v130 @213
 }
 
-func "stagedAt" :int @58 { v1:int
+func "stagedAt" :int @67 { v1:int
 	v2:uint = const "5"
 	v3:int = shr v1 v2 @13
 	v4:uint = const "2"
@@ -1862,7 +2164,7 @@ func "stagedAt" :int @58 { v1:int
 	return v6 @9
 }
 
-func "github.com/weft-gpu/weft/tensor/quant:Pairing.Start" :int @59 { v1:int v2:int v3:int
+func "github.com/weft-gpu/weft/tensor/quant:Pairing.Start" :int @68 { v1:int v2:int v3:int
 	v4:int = const "1"
 	v5:int = sub v1 v4
 	v6:int = and v2 v5
@@ -1877,7 +2179,7 @@ func "github.com/weft-gpu/weft/tensor/quant:Pairing.Start" :int @59 { v1:int v2:
 	return v14 @28
 }
 
-func "stripsDot" :float32 @42 { v1:func v2:int v3:int v4:int v5:int v6:int v7:[]float32
+func "stripsDot" :float32 @51 { v1:func v2:int v3:int v4:int v5:int v6:int v7:[]float32
 	v8:float32 = zero
 	v9:*float32 = var v8 @29
 	v10:int = const "2"
@@ -1912,27 +2214,27 @@ func "stripsDot" :float32 @42 { v1:func v2:int v3:int v4:int v5:int v6:int v7:[]
 	return v27 @91
 }
 
-func "float32At" :float32 @60 { v1:[]float32 v2:int
+func "float32At" :float32 @69 { v1:[]float32 v2:int
 	v3:*float32 = index v1 v2 @16
 	v4:float32 = load v3 @18
 	return v4 @14
 }
 
-func "float16At" :float32 @61 { v1:[]{uint16} v2:int
+func "float16At" :float32 @70 { v1:[]{uint16} v2:int
 	v3:*{uint16} = index v1 v2 @18
 	v4:{uint16} = load v3 @23
 	v5:float32 = call "weft/gpu:Float16.Float32" v4 @23
 	return v5 @16
 }
 
-func "bfloat16At" :float32 @63 { v1:[]{uint16} v2:int
+func "bfloat16At" :float32 @72 { v1:[]{uint16} v2:int
 	v3:*{uint16} = index v1 v2 @18
 	v4:{uint16} = load v3 @23
 	v5:float32 = call "weft/gpu:BFloat16.Float32" v4 @23
 	return v5 @16
 }
 
-func "denseChunk" :[]$0 :[]float32 #1 @65 { v1:[]$0 v2:int v3:bool v4:int v5:int v6:int v7:[]float32
+func "denseChunk" :[]$0 :[]float32 #1 @74 { v1:[]$0 v2:int v3:bool v4:int v5:int v6:int v7:[]float32
 	v8:int = const "32"
 	v9:*int = var v8 @41
 	if v3 @46 {
@@ -1962,7 +2264,7 @@ func "denseChunk" :[]$0 :[]float32 #1 @65 { v1:[]$0 v2:int v3:bool v4:int v5:int
 	return v22 v30 @62
 }
 
-func "float32Dot" :float32 @64 { v1:[]float32 v3:int v4:bool v5:int v6:int v7:int v8:[]float32
+func "float32Dot" :float32 @73 { v1:[]float32 v3:int v4:bool v5:int v6:int v7:int v8:[]float32
 	v2:*[]float32 = var v1 @4
 	v9:float32 = zero
 	v10:*float32 = var v9 @28
@@ -1999,7 +2301,7 @@ func "float32Dot" :float32 @64 { v1:[]float32 v3:int v4:bool v5:int v6:int v7:in
 	return v29 @72
 }
 
-func "float16Dot" :float32 @68 { v1:[]{uint16} v3:int v4:bool v5:int v6:int v7:int v8:[]float32
+func "float16Dot" :float32 @77 { v1:[]{uint16} v3:int v4:bool v5:int v6:int v7:int v8:[]float32
 	v2:*[]{uint16} = var v1 @4
 	v9:float32 = zero
 	v10:*float32 = var v9 @30
@@ -2037,7 +2339,7 @@ func "float16Dot" :float32 @68 { v1:[]{uint16} v3:int v4:bool v5:int v6:int v7:i
 	return v30 @78
 }
 
-func "bfloat16Dot" :float32 @69 { v1:[]{uint16} v3:int v4:bool v5:int v6:int v7:int v8:[]float32
+func "bfloat16Dot" :float32 @78 { v1:[]{uint16} v3:int v4:bool v5:int v6:int v7:int v8:[]float32
 	v2:*[]{uint16} = var v1 @4
 	v9:float32 = zero
 	v10:*float32 = var v9 @30
@@ -2075,50 +2377,7 @@ func "bfloat16Dot" :float32 @69 { v1:[]{uint16} v3:int v4:bool v5:int v6:int v7:
 	return v30 @78
 }
 
-func "groupSum" :float32 @76 { v1:{} v2:[]float32 v3:float32
-	v4:*float32 = var v3 @14
-	v5:float32 = zero
-	v6:*float32 = var v5 @18
-	v7:float32 = load v4 @31
-	v8:float32 = call "weft/gpu:SubgroupSum" :float32 v1 v7 @28
-	store v4 v8 @23
-	v9:int = call "weft/gpu:Item.Lane" v1 @37
-	v10:int = const "0"
-	v11:bool = eq v9 v10 @39
-	if v11 @34 {
-		v12:int = call "weft/gpu:Item.Subgroup" v1 @47
-		v13:float32 = load v4 @51
-		v14:*float32 = index v2 v12 @43
-		store v14 v13 @49
-	}
-	call "weft/gpu:Item.Barrier" v1 @57
-	v15:int = len v2
-	v16:int = zero
-	v17:*int = var v16
-	loop {
-		v18:int = load v17
-		v19:bool = lt v18 v15
-		if v19 @66 {
-		} {
-			break
-		}
-		v20:*float32 = element v2 v18 @66
-		v21:float32 = load v20 @66
-		block {
-			v22:float32 = load v6 @69
-			v23:float32 = add v22 v21
-			store v6 v23 @69
-		}
-		v24:int = const "1"
-		v25:int = add v18 v24
-		store v17 v25
-	}
-	v26:float32 = load v6 @74
-	store v6 v26 @73
-	return v26 @73
-}
-
-func "multiply" @70 { v1:{} v2:{int,int,bool,bool,bool} v3:{int,int,float32,float32} v4:func v5:func v6:func v7:func v8:func
+func "multiply" @79 { v1:{} v2:{int,int,bool,bool,bool} v3:{int,int,float32,float32} v4:func v5:func v6:func v7:func v8:func
 	v9:int = field v2 #1 @46
 	v10:int = call "stagedAt" v9 @43
 	v11:[]float32 = call "weft/gpu:SharedSlice" :float32 v1 v10 @39
@@ -2142,247 +2401,217 @@ func "multiply" @70 { v1:{} v2:{int,int,bool,bool,bool} v3:{int,int,float32,floa
 	v29:*float32 = var v27 @109
 	v30:bool = field v2 #3 @115
 	if v30 @113 {
-		v31:float32 = zero
-		v32:*float32 = var v31 @118
-		v33:int = call "weft/gpu:Item.LocalX" v1 @127
-		v34:*int = var v33 @122
-		loop {
-			v35:int = load v34 @130
-			v36:int = field v3 #1 @134
-			v37:bool = lt v35 v36
-			if v37 @130 {
-			} {
-				break
-			}
-			block {
-				v38:int = load v34 @150
-				v39:int = add v21 v38
-				v40:float32 = apply v5 v39 @147
-				v41:float32 = load v32 @154
-				v42:float32 = mul v40 v40
-				v43:float32 = add v41 v42
-				store v32 v43 @154
-			}
-			v44:int = call "weft/gpu:Item.GroupSizeX" v1 @141
-			v45:int = load v34 @137
-			v46:int = add v45 v44
-			store v34 v46 @137
-		}
-		v47:int = call "subgroups" v1 @171
-		v48:[]float32 = slice v15 v47 @169
-		v49:float32 = load v32 @177
-		v50:float32 = call "groupSum" v1 v48 v49 @165
-		v51:int = field v3 #1 @182
-		v52:float32 = field v3 #3 @186
-		v53:float32 = call "inverseRMS" v50 v51 v52 @163
-		store v28 v53 @160
+		v31:int = call "subgroups" v1 @126
+		v32:[]float32 = slice v15 v31 @124
+		v33:float32 = call "branchNorm" v1 v32 v3 v5 v21 @120
+		store v28 v33 @117
 	}
-	v54:[64][2]float32 = zero
-	v55:*[64][2]float32 = var v54 @191
-	v56:int = const "0"
-	v57:*int = var v56 @201
+	v34:[64][2]float32 = zero
+	v35:*[64][2]float32 = var v34 @141
+	v36:int = const "0"
+	v37:*int = var v36 @151
 	loop {
-		v58:int = load v57 @205
-		v59:int = field v3 #1 @209
-		v60:bool = lt v58 v59
-		if v60 @205 {
+		v38:int = load v37 @155
+		v39:int = field v3 #1 @159
+		v40:bool = lt v38 v39
+		if v40 @155 {
 		} {
 			break
 		}
 		block {
-			v61:int = load v57 @221
-			v62:int = field v2 #1 @225
-			v63:int = add v61 v62
-			v64:int = field v3 #1 @229
-			v65:int = min v63 v64
-			v66:int = load v57 @233
-			v67:int = const "0"
-			v68:bool = lt v67 v66
-			if v68 @233 {
-				call "weft/gpu:Item.Barrier" v1 @240
+			v41:int = load v37 @171
+			v42:int = field v2 #1 @175
+			v43:int = add v41 v42
+			v44:int = field v3 #1 @179
+			v45:int = min v43 v44
+			v46:int = load v37 @183
+			v47:int = const "0"
+			v48:bool = lt v47 v46
+			if v48 @183 {
+				call "weft/gpu:Item.Barrier" v1 @190
 			}
-			v69:int = call "weft/gpu:Item.LocalX" v1 @252
-			v70:int = load v57 @247
-			v71:int = add v70 v69
-			v72:*int = var v71 @245
+			v49:int = call "weft/gpu:Item.LocalX" v1 @202
+			v50:int = load v37 @197
+			v51:int = add v50 v49
+			v52:*int = var v51 @195
 			loop {
-				v73:int = load v72 @255
-				v74:bool = lt v73 v65
-				if v74 @255 {
+				v53:int = load v52 @205
+				v54:bool = lt v53 v45
+				if v54 @205 {
 				} {
 					break
 				}
 				block {
-					v75:int = call "weft/gpu:Item.GroupX" v1 @282
-					v76:int = load v72 @273
-					v77:int = add v21 v76
-					v78:int = load v72 @275
-					v79:float32 = load v28 @277
-					v80:int = const "0"
-					v81:bool = eq v75 v80 @284
-					v82:float32 = apply v6 v77 v78 v79 v81 @270
-					v83:int = load v72 @292
-					v84:int = load v57 @294
-					v85:int = sub v83 v84
-					v86:int = call "stagedAt" v85 @291
-					v87:int = load v72 @302
-					v88:float32 = apply v7 v87 @301
-					v89:float32 = mul v82 v88
-					v90:*float32 = index v11 v86 @289
-					store v90 v89 @296
-					v91:float32 = load v29 @306
-					v92:float32 = mul v82 v82
-					v93:float32 = add v91 v92
-					store v29 v93 @306
+					v55:int = call "weft/gpu:Item.GroupX" v1 @232
+					v56:int = load v52 @223
+					v57:int = add v21 v56
+					v58:int = load v52 @225
+					v59:float32 = load v28 @227
+					v60:int = const "0"
+					v61:bool = eq v55 v60 @234
+					v62:float32 = apply v6 v57 v58 v59 v61 @220
+					v63:int = load v52 @242
+					v64:int = load v37 @244
+					v65:int = sub v63 v64
+					v66:int = call "stagedAt" v65 @241
+					v67:int = load v52 @252
+					v68:float32 = apply v7 v67 @251
+					v69:float32 = mul v62 v68
+					v70:*float32 = index v11 v66 @239
+					store v70 v69 @246
+					v71:float32 = load v29 @256
+					v72:float32 = mul v62 v62
+					v73:float32 = add v71 v72
+					store v29 v73 @256
 				}
-				v94:int = call "weft/gpu:Item.GroupSizeX" v1 @264
-				v95:int = load v72 @260
-				v96:int = add v95 v94
-				store v72 v96 @260
+				v74:int = call "weft/gpu:Item.GroupSizeX" v1 @214
+				v75:int = load v52 @210
+				v76:int = add v75 v74
+				store v52 v76 @210
 			}
-			call "weft/gpu:Item.Barrier" v1 @315
-			v97:int = load v57 @320
-			v98:int = const "32"
-			v99:int = div v97 v98 @321
-			v100:int = call "weft/gpu:Item.Lane" v1 @332
-			v101:int = add v99 v100
-			v102:*int = var v101 @325
+			call "weft/gpu:Item.Barrier" v1 @265
+			v77:int = load v37 @270
+			v78:int = const "32"
+			v79:int = div v77 v78 @271
+			v80:int = call "weft/gpu:Item.Lane" v1 @282
+			v81:int = add v79 v80
+			v82:*int = var v81 @275
 			loop {
-				v103:int = load v102 @335
-				v104:int = const "32"
-				v105:int = mul v103 v104
-				v106:bool = lt v105 v65
-				if v106 @335 {
+				v83:int = load v82 @285
+				v84:int = const "32"
+				v85:int = mul v83 v84
+				v86:bool = lt v85 v45
+				if v86 @285 {
 				} {
 					break
 				}
 				block {
-					v107:int = field v2 @355
-					v108:int = zero
-					v109:*int = var v108
+					v87:int = field v2 @305
+					v88:int = zero
+					v89:*int = var v88
 					loop {
-						v110:int = load v109
-						v111:bool = lt v110 v107
-						if v111 @353 {
+						v90:int = load v89
+						v91:bool = lt v90 v87
+						if v91 @303 {
 						} {
 							break
 						}
 						block {
-							v112:int = add v25 v110
-							v113:int = field v3 @367
-							v114:int = const "1"
-							v115:int = sub v113 v114
-							v116:int = min v112 v115
-							v117:int = load v102 @384
-							v118:float32 = apply v4 v116 v117 v99 v11 @381
-							v119:int = const "0"
-							v120:*[2]float32 = index v55 v110 @373
-							v121:*float32 = index v120 v119 @376
-							v122:float32 = load v121 @379
-							v123:float32 = add v122 v118
-							store v121 v123 @379
-							v124:bool = field v2 #4 @394
-							if v124 @392 {
-								v125:int = field v3 @408
-								v126:int = add v125 v116
-								v127:int = load v102 @412
-								v128:float32 = apply v4 v126 v127 v99 v11 @405
-								v129:int = const "1"
-								v130:*[2]float32 = index v55 v110 @397
-								v131:*float32 = index v130 v129 @400
-								v132:float32 = load v131 @403
-								v133:float32 = add v132 v128
-								store v131 v133 @403
+							v92:int = add v25 v90
+							v93:int = field v3 @317
+							v94:int = const "1"
+							v95:int = sub v93 v94
+							v96:int = min v92 v95
+							v97:int = load v82 @334
+							v98:float32 = apply v4 v96 v97 v79 v11 @331
+							v99:int = const "0"
+							v100:*[2]float32 = index v35 v90 @323
+							v101:*float32 = index v100 v99 @326
+							v102:float32 = load v101 @329
+							v103:float32 = add v102 v98
+							store v101 v103 @329
+							v104:bool = field v2 #4 @344
+							if v104 @342 {
+								v105:int = field v3 @358
+								v106:int = add v105 v96
+								v107:int = load v82 @362
+								v108:float32 = apply v4 v106 v107 v79 v11 @355
+								v109:int = const "1"
+								v110:*[2]float32 = index v35 v90 @347
+								v111:*float32 = index v110 v109 @350
+								v112:float32 = load v111 @353
+								v113:float32 = add v112 v108
+								store v111 v113 @353
 							}
 						}
-						v134:int = const "1"
-						v135:int = add v110 v134
-						store v109 v135
+						v114:int = const "1"
+						v115:int = add v90 v114
+						store v89 v115
 					}
 				}
-				v136:int = call "weft/gpu:Item.SubgroupSize" v1 @346
-				v137:int = load v102 @342
-				v138:int = add v137 v136
-				store v102 v138 @342
+				v116:int = call "weft/gpu:Item.SubgroupSize" v1 @296
+				v117:int = load v82 @292
+				v118:int = add v117 v116
+				store v82 v118 @292
 			}
 		}
-		v139:int = load v57 @212
-		v140:int = field v2 #1 @215
-		v141:int = add v139 v140
-		store v57 v141 @212
+		v119:int = load v37 @162
+		v120:int = field v2 #1 @165
+		v121:int = add v119 v120
+		store v37 v121 @162
 	}
-	v142:float32 = const "1"
-	v143:*float32 = var v142 @423
-	v144:bool = field v2 #2 @433
-	if v144 @431 {
-		v145:int = call "subgroups" v1 @447
-		v146:int = zero
-		v147:[]float32 = slice v15 v146 v145 @444
-		v148:float32 = load v29 @452
-		v149:float32 = call "groupSum" v1 v147 v148 @440
-		v150:int = field v3 #1 @457
-		v151:float32 = field v3 #2 @461
-		v152:float32 = call "inverseRMS" v149 v150 v151 @438
-		store v143 v152 @435
+	v122:float32 = const "1"
+	v123:*float32 = var v122 @373
+	v124:bool = field v2 #2 @383
+	if v124 @381 {
+		v125:int = call "subgroups" v1 @397
+		v126:int = zero
+		v127:[]float32 = slice v15 v126 v125 @394
+		v128:float32 = load v29 @402
+		v129:float32 = call "groupSum" v1 v127 v128 @390
+		v130:int = field v3 #1 @407
+		v131:float32 = field v3 #2 @411
+		v132:float32 = call "inverseRMS" v129 v130 v131 @388
+		store v123 v132 @385
 	}
-	v153:int = field v2 @471
-	v154:int = zero
-	v155:*int = var v154
+	v133:int = field v2 @421
+	v134:int = zero
+	v135:*int = var v134
 	loop {
-		v156:int = load v155
-		v157:bool = lt v156 v153
-		if v157 @469 {
+		v136:int = load v135
+		v137:bool = lt v136 v133
+		if v137 @419 {
 		} {
 			break
 		}
 		block {
-			v158:int = const "0"
-			v159:*[2]float32 = index v55 v156 @484
-			v160:*float32 = index v159 v158 @487
-			v161:float32 = load v160 @489
-			v162:float32 = call "weft/gpu:SubgroupSum" :float32 v1 v161 @480
-			v163:float32 = const "0"
-			v164:*float32 = var v163 @475
-			v165:bool = field v2 #4 @500
-			if v165 @498 {
-				v166:int = const "1"
-				v167:*[2]float32 = index v55 v156 @511
-				v168:*float32 = index v167 v166 @514
-				v169:float32 = load v168 @516
-				v170:float32 = call "weft/gpu:SubgroupSum" :float32 v1 v169 @507
-				store v164 v170 @502
+			v138:int = const "0"
+			v139:*[2]float32 = index v35 v136 @434
+			v140:*float32 = index v139 v138 @437
+			v141:float32 = load v140 @439
+			v142:float32 = call "weft/gpu:SubgroupSum" :float32 v1 v141 @430
+			v143:float32 = const "0"
+			v144:*float32 = var v143 @425
+			v145:bool = field v2 #4 @450
+			if v145 @448 {
+				v146:int = const "1"
+				v147:*[2]float32 = index v35 v136 @461
+				v148:*float32 = index v147 v146 @464
+				v149:float32 = load v148 @466
+				v150:float32 = call "weft/gpu:SubgroupSum" :float32 v1 v149 @457
+				store v144 v150 @452
 			}
-			v171:int = add v25 v156
-			v172:int = call "weft/gpu:Item.Lane" v1 @530
-			v173:int = const "0"
-			v174:bool = eq v172 v173 @532
-			v175:*bool = var v174
-			if v174 @527 {
-				v176:int = field v3 @539
-				v177:bool = lt v171 v176
-				store v175 v177
+			v151:int = add v25 v136
+			v152:int = call "weft/gpu:Item.Lane" v1 @480
+			v153:int = const "0"
+			v154:bool = eq v152 v153 @482
+			v155:*bool = var v154
+			if v154 @477 {
+				v156:int = field v3 @489
+				v157:bool = lt v151 v156
+				store v155 v157
 			}
-			v178:bool = load v175
-			if v178 @527 {
-				v179:int = call "weft/gpu:Item.Y" v1 @546
-				v180:int = field v3 @551
-				v181:int = mul v179 v180
-				v182:int = add v181 v171
-				v183:float32 = load v143 @559
-				v184:float32 = mul v162 v183
-				v185:float32 = load v164 @561
-				v186:float32 = load v143 @563
-				v187:float32 = mul v185 v186
-				apply v8 v182 v171 v184 v187 @542
+			v158:bool = load v155
+			if v158 @477 {
+				v159:int = call "weft/gpu:Item.Y" v1 @496
+				v160:int = field v3 @501
+				v161:int = mul v159 v160
+				v162:int = add v161 v151
+				v163:float32 = load v123 @509
+				v164:float32 = mul v142 v163
+				v165:float32 = load v144 @511
+				v166:float32 = load v123 @513
+				v167:float32 = mul v165 v166
+				apply v8 v162 v151 v164 v167 @492
 			}
 		}
-		v188:int = const "1"
-		v189:int = add v156 v188
-		store v155 v189
+		v168:int = const "1"
+		v169:int = add v136 v168
+		store v135 v169
 	}
 }
 
-func "penalize" @78 { v1:{} v2:[]float32 v3:[]uint32 v4:float32 v5:[]int32 v6:[]int32
+func "penalize" @82 { v1:{} v2:[]float32 v3:[]uint32 v4:float32 v5:[]int32 v6:[]int32
 	v7:int = call "weft/gpu:Item.X" v1 @43
 	v8:int = const "0"
 	v9:*int32 = index v6 v8 @35
@@ -2424,7 +2653,7 @@ func "penalize" @78 { v1:{} v2:[]float32 v3:[]uint32 v4:float32 v5:[]int32 v6:[]
 	}
 }
 
-func "shareOut" @80 { v1:{} v2:[]float32 v3:[]{float32,int}
+func "shareOut" @84 { v1:{} v2:[]float32 v3:[]{float32,int}
 	v4:int = call "weft/gpu:Item.X" v1 @25
 	v5:int = call "weft/gpu:Item.X" v1 @38
 	v6:*{float32,int} = index v3 v5 @34
@@ -2440,7 +2669,7 @@ func "shareOut" @80 { v1:{} v2:[]float32 v3:[]{float32,int}
 	store v15 v14 @27
 }
 
-func "github.com/weft-gpu/weft/algo:Rand.Block" :[4]uint32 @89 { v1:{uint64,uint64} v2:int
+func "github.com/weft-gpu/weft/algo:Rand.Block" :[4]uint32 @93 { v1:{uint64,uint64} v2:int
 	v3:uint32 = convert v2 @46
 	v4:uint64 = convert v2 @53
 	v5:uint = const "32"
@@ -2524,7 +2753,7 @@ func "github.com/weft-gpu/weft/algo:Rand.Block" :[4]uint32 @89 { v1:{uint64,uint
 	return v67 @171
 }
 
-func "github.com/weft-gpu/weft/algo:choose" :$0 #1 @90 { v1:bool v2:$0 v3:$0
+func "github.com/weft-gpu/weft/algo:choose" :$0 #1 @94 { v1:bool v2:$0 v3:$0
 	v4:*$0 = var v3 @13
 	if v1 @19 {
 		store v4 v2 @21
@@ -2533,7 +2762,7 @@ func "github.com/weft-gpu/weft/algo:choose" :$0 #1 @90 { v1:bool v2:$0 v3:$0
 	return v5 @26
 }
 
-func "github.com/weft-gpu/weft/algo:Rand.pair" :uint32 :uint32 @88 { v1:{uint64,uint64} v2:int
+func "github.com/weft-gpu/weft/algo:Rand.pair" :uint32 :uint32 @92 { v1:{uint64,uint64} v2:int
 	v3:uint32 = zero
 	v4:*uint32 = var v3 @12
 	v5:uint32 = zero
@@ -2564,7 +2793,7 @@ func "github.com/weft-gpu/weft/algo:Rand.pair" :uint32 :uint32 @88 { v1:{uint64,
 	return v18 v27 @29
 }
 
-func "github.com/weft-gpu/weft/algo:Rand.Uint32" :uint32 @87 { v1:{uint64,uint64} v2:int
+func "github.com/weft-gpu/weft/algo:Rand.Uint32" :uint32 @91 { v1:{uint64,uint64} v2:int
 	v3:uint32 v4:uint32 = call "github.com/weft-gpu/weft/algo:Rand.pair" v1 v2 @20
 	v5:int = const "1"
 	v6:int = and v2 v5
@@ -2574,7 +2803,7 @@ func "github.com/weft-gpu/weft/algo:Rand.Uint32" :uint32 @87 { v1:{uint64,uint64
 	return v9 @24
 }
 
-func "perturb" @84 { v1:{} v2:[]float32 v3:[]{float32,int} v4:[]float32 v5:{int,float32,float32} v6:float32 v7:uint64 v8:[]int32
+func "perturb" @88 { v1:{} v2:[]float32 v3:[]{float32,int} v4:[]float32 v5:{int,float32,float32} v6:float32 v7:uint64 v8:[]int32
 	v9:int = call "weft/gpu:Item.X" v1 @44
 	v10:*{float32,int} = index v3 v9 @50
 	v11:*float32 = field v10 @54
@@ -2653,18 +2882,18 @@ func "perturb" @84 { v1:{} v2:[]float32 v3:[]{float32,int} v4:[]float32 v5:{int,
 	store v69 v68 @178
 }
 
-func "same" :int @91 { v1:int
+func "same" :int @95 { v1:int
 	return v1 @9
 }
 
-func "tokenOf" :int @92 { v1:[]{float32,int} v2:int
+func "tokenOf" :int @96 { v1:[]{float32,int} v2:int
 	v3:*{float32,int} = index v1 v2 @16
 	v4:*int = field v3 #1 @20
 	v5:int = load v4 @20
 	return v5 @14
 }
 
-func "advance" @93 { v1:{} v2:[]int32 v3:[]int32 v4:[]{float32,int} v5:func
+func "advance" @97 { v1:{} v2:[]int32 v3:[]int32 v4:[]{float32,int} v5:func
 	v6:int = const "0"
 	v7:*{float32,int} = index v4 v6 @36
 	v8:*float32 = field v7 @40
@@ -2705,7 +2934,7 @@ func "advance" @93 { v1:{} v2:[]int32 v3:[]int32 v4:[]{float32,int} v5:func
 	store v34 v33 @75
 }
 
-func "exponentiate" @94 { v1:{} v2:[]float32 v3:[]float32 v4:[]float32
+func "exponentiate" @98 { v1:{} v2:[]float32 v3:[]float32 v4:[]float32
 	v5:int = call "weft/gpu:Item.X" v1 @24
 	v6:int = call "weft/gpu:Item.X" v1 @37
 	v7:*float32 = index v3 v6 @33
@@ -2719,7 +2948,7 @@ func "exponentiate" @94 { v1:{} v2:[]float32 v3:[]float32 v4:[]float32
 	store v14 v13 @26
 }
 
-func "surprise" @95 { v1:{} v2:[]float32 v3:[]float32 v4:[]float32 v5:int
+func "surprise" @99 { v1:{} v2:[]float32 v3:[]float32 v4:[]float32 v5:int
 	v6:int = const "0"
 	v7:*float32 = index v2 v6 @32
 	v8:float32 = load v7 @34
