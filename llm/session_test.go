@@ -121,15 +121,18 @@ func TestSessionsShareAModel(t *testing.T) {
 	wefttest.Each(t, func(t *testing.T, dev *weft.Device) {
 		m := loadRandom(t, dev, "gemma3")
 		var group sync.WaitGroup
+		start := make(chan struct{})
 		for seed := range uint64(4) {
 			s, prompt := newSession(t, m, SessionOptions{}), randomText(seed, 30)
-			want := generate(t, s, prompt, endless(20))
+			want := generate(t, newSession(t, m, SessionOptions{}), prompt, endless(20))
 			group.Go(func() {
+				<-start
 				if got := generate(t, s, prompt, endless(20)); !slices.Equal(got, want) {
 					t.Errorf("got %v, and alone %v", got, want)
 				}
 			})
 		}
+		close(start)
 		group.Wait()
 	})
 }
