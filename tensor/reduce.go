@@ -162,7 +162,7 @@ func (n numberOf[T]) cumSum(x *Tensor, axis int) *Tensor {
 	}
 	rows := x.Len() / length
 	switch {
-	case width > 1 && (length <= 64 || length <= 8192 && rows >= 8*m.units):
+	case m.serial && length < longRow, width > 1 && (length <= 64 || length <= 8192 && rows >= 8*m.units):
 		return operator(x.node.dtype, x.Shape(), width, func(c *call) weft.Op {
 			steps := min(length, m.held)
 			return kernels.SumDownOp(weft.Grid(rows), storeOf[T](c), valueOf[T](c, 0, width), length, width, steps)
