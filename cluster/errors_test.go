@@ -64,7 +64,7 @@ func TestRanksFaultOutsideTheDeclaredPattern(t *testing.T) {
 	// After this the devices hold the rows that the narrow pattern leaves out.
 	must(t, c.Submit(smoothOp(weft.Grid(side, side), next, u, [3]int{2, 2})), c.Wait())
 	_ = c.Submit(smoothOp(weft.Grid(side, side), next, u.With(cluster.Neighbourhood(2, 1)), [3]int{2, 2}))
-	if fault := endsWith(t, c, "kernels_test.go:15: view index out of range: y is"); fault == nil || fault.Kernel != "smooth" {
+	if fault := endsWith(t, c, "kernels_test.go:15: view index out of range: y is", "allow that item's chunk [0,", `of buffer "u"`); fault == nil || fault.Kernel != "smooth" {
 		t.Errorf("the fault is %#v", fault)
 	}
 }

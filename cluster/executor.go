@@ -22,7 +22,8 @@ type executor struct {
 
 	stores      map[plan.Store]weft.Buffer[byte]
 	staging     weft.Buffer[byte] // for an exchange's messages
-	temporaries int               // bytes, since the last wait
+	declared    declarations
+	temporaries int // bytes, since the last wait
 }
 
 type device struct {
@@ -47,7 +48,7 @@ func (e *executor) open(choices []weft.Option) (err error) {
 		return q
 	}
 	// The handler hears of a failure while this rank is busy or stuck, and others wait for it.
-	handler := weft.WithErrorHandler(func(err error) { _ = e.job.Fail(err) })
+	handler := weft.WithErrorHandler(e.fail)
 	for _, choice := range choices {
 		if choice == nil {
 			return errors.New("a choice given to WithDevices is nil")
@@ -64,12 +65,15 @@ func (e *executor) open(choices []weft.Option) (err error) {
 	return err
 }
 
+// fail ends the job unless err is nil. The job keeps the error.
+func (e *executor) fail(err error) { _ = e.job.Fail(e.declared.explain(err)) }
+
 // wait waits for all work, and fails the job if any has failed.
 func (e *executor) wait() {
 	for _, q := range e.queues {
 		// Queue.Wait would keep the handler from hearing of a failure meanwhile.
-		_ = e.job.Fail(q.Submit().Wait(context.Background()))
-		_ = e.job.Fail(q.Wait(context.Background()))
+		e.fail(q.Submit().Wait(context.Background()))
+		e.fail(q.Wait(context.Background()))
 	}
 	e.temporaries = 0
 }

@@ -68,6 +68,9 @@ func (c *Cluster) taskOf(launch weft.Launch, hints []Hint) (*task, error) {
 	}
 	kept := l
 	kept.views = slices.Clone(l.views)
+	if c.executor != nil {
+		c.executor.declared.add(launch.Name(), &kept)
+	}
 	return c.keep(launch.Name(), &kept, touchesOf(launch, slices.Clone(c.params), &kept)), nil
 }
 
