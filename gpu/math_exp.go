@@ -46,10 +46,20 @@ func Expm1(x float32) float32 {
 // as for [math.Tanh].
 func Tanh(x float32) float32 {
 	a := Abs(x)
-	if a < 0.625 {
+	nearZero := func() float32 {
 		z := a * a
 		p := -0.3333328 + z*(0.13331409+z*(-0.053736918+z*(0.020629836+z*-0.005694468)))
-		return Copysign(a+a*z*p, x)
+		return a + a*z*p
+	}
+	if native.HasExp2() { // then both ways cost less than a branch between them
+		result, small := 1-2*reciprocal(native.RoughExp2(atMost(a, 10)*(2*math.Log2E))+1), nearZero()
+		if a < 0.625 {
+			result = small
+		}
+		return Copysign(result, x)
+	}
+	if a < 0.625 {
+		return Copysign(nearZero(), x)
 	}
 	return Copysign(1-2*reciprocal(expModerate(2*atMost(a, 10))+1), x)
 }
