@@ -16,7 +16,10 @@ func hideOperands(f *flat.Func) {
 	case t.Lavapipe():
 		misleads = misleadsLavapipe
 	case t.Format == abi.SPIRV && t.NVIDIA:
-		misleads = misleadsNVIDIA
+		rounds := contains(f.Body, flat.ToHalf)
+		misleads = func(v *flat.Value, operand int) bool {
+			return misleadsNVIDIA(v, operand) || rounds && mayUndoRounding(f, v)
+		}
 	case t.Format == abi.PTX && f.Body.Find(func(v *flat.Value) bool { return comparesClamped(v, 0) || comparesClamped(v, 1) }) != nil:
 		misleads = comparesClamped
 	default:
@@ -65,6 +68,20 @@ func misleadsNVIDIA(v *flat.Value, operand int) bool {
 		return a.Max <= 0xff && unmasked(a).Op == flat.LShr && up.Op == flat.Mul && up.Args[1].Is(256)
 	}
 	return comparesClamped(v, operand)
+}
+
+// mayUndoRounding picks conversions that the driver could merge with another, and so round less often.
+func mayUndoRounding(f *flat.Func, v *flat.Value) bool {
+	if v.Op != flat.FromHalf {
+		return v.Op == flat.ToHalf && v.Args[0].Op == flat.FToF
+	}
+	from := unmasked(v.Args[0])
+	for from.Op == flat.LShr || from.Op == flat.Part {
+		from = unmasked(from.Args[0])
+	}
+	// What a kernel has stored, the driver may not load again.
+	return from.Op != flat.Load || from.Root.Space == flat.Shared || from.Root.Space == flat.Local ||
+		from.Root.Space == flat.Buffer && f.Params[from.Root.Param].Writes
 }
 
 // comparesClamped picks what may be the left of max(min(x, n), 0) == x. From compute capability 9.0,

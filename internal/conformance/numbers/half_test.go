@@ -81,3 +81,19 @@ func TestHalfDotProductDoesNotOverflow(t *testing.T) {
 		rig.Holds(t, out, 262144)
 	})
 }
+
+func roundedTwice(x float64) [3]float32 {
+	var kept [2]gpu.Float16
+	kept[int(x)&1] = gpu.ToFloat16(float32(x) * 3)
+	return [3]float32{gpu.ToFloat16(float32(x)).Float32(), gpu.ToBFloat16(float32(x)).Float32(), kept[1].Float32()}
+}
+
+//weft:kernel
+func roundTwice(it gpu.Item, out [][3]float32, in []float64) { out[it.X()] = roundedTwice(in[it.X()]) }
+
+func TestNarrowingAndWideningRounds(t *testing.T) {
+	rig.Each(t, func(t *testing.T, dev *weft.Device) {
+		// The last is above a tie of float16s until it becomes a float32.
+		rig.Agrees(t, dev, roundTwiceOp, roundedTwice, []float64{0.1, 1.1, 3001, 1e5 + 1, 1 + 0x1p-11 + 0x1p-40})
+	})
+}

@@ -339,6 +339,31 @@ func weftTestRun_dotHalves(row_ *bind.Row) {
 	}
 }
 
+// roundTwiceOp runs roundTwice once for each position in grid.
+func roundTwiceOp(grid weft.Range, out weft.Buffer[[3]float32], in weft.Buffer[float64]) weft.Op {
+	return weftTestModule.Launch("roundTwice", weftTestRun_roundTwice, grid, bind.Slice(out), bind.Slice(in))
+}
+
+func weftTestRun_roundTwice(row_ *bind.Row) {
+	arg0 := bind.SliceArg[[3]float32](row_, 0)
+	arg1 := bind.SliceArg[float64](row_, 1)
+	for {
+		x, end := row_.Span()
+		for ; end-x >= 4; x += 4 {
+			roundTwice(row_.Item(x), arg0, arg1)
+			roundTwice(row_.Item(x+1), arg0, arg1)
+			roundTwice(row_.Item(x+2), arg0, arg1)
+			roundTwice(row_.Item(x+3), arg0, arg1)
+		}
+		for ; x < end; x++ {
+			roundTwice(row_.Item(x), arg0, arg1)
+		}
+		if !row_.Next() {
+			return
+		}
+	}
+}
+
 // constantIdiomsOp runs constantIdioms once for each position in grid.
 func constantIdiomsOp[T int32 | int64](grid weft.Range, out weft.Buffer[idioms[T]], in weft.Buffer[T], c [4]T) weft.Op {
 	return weftTestModule.Launch("constantIdioms", weftTestRun_constantIdioms[T], grid, bind.Slice(out), bind.Slice(in), bind.Value(c), bind.Type[T]())
@@ -705,6 +730,8 @@ decl "" "half_test.go" "halves.values" hash=28662e5a0e4ebb4c
 decl "" "half_test.go" "narrow" hash=20cc8ebd9820a26f
 decl "" "half_test.go" "toHalves" hash=d637733c0c2c5bbf
 decl "" "half_test.go" "dotHalves" hash=40e1c18e6eecc7f6
+decl "" "half_test.go" "roundTwice" hash=5c57a68c8a22bb53
+decl "" "half_test.go" "roundedTwice" hash=59a391cb82a5760d
 decl "" "idiom_test.go" "constantIdioms" hash=df3814431de2db4d
 decl "" "idiom_test.go" "import \"github.com/weft-gpu/weft/gpu\"" hash=07ee87c637130827
 decl "" "idiom_test.go" "idioms" hash=f6eb5a84ae183943
@@ -758,18 +785,19 @@ kernel "foldedFloats" uses=4,13,14,15,17,19,20,21,22,23,33,40,41,42 params=out,i
 kernel "widen" uses=43,44,45,46 params=out,in
 kernel "narrow" uses=44,45,47,48 params=out,in
 kernel "dotHalves" uses=44,49 params=out,x,y
-kernel "constantIdioms" uses=4,23,50,51,52,53,54 params=out,in,c const=c
-kernel "swaps" uses=51,55,56 params=out,in
-kernel "throughFloat" uses=51,57 params=out,in
-kernel "clamps" uses=51,58,59 params=out,in
-kernel "integers" uses=3,4,5,11,22,23,35,36,37,38,39,60 params=out,in
-kernel "notoriousIntegers" uses=36,61 params=out,in
-kernel "math32" uses=3,4,5,11,62,63,64 params=out,in
-kernel "fastMath" uses=3,4,5,11,63,64,65,66 params=out,in math=fast
-kernel "activations" uses=63,67,68 params=out,in
-kernel "exactMath64" uses=3,4,5,11,23,69,70,71,72 params=out,in
-kernel "exponentials64" uses=3,4,5,11,70,72,73,74 params=out,in
-kernel "trigonometry64" uses=3,4,5,11,70,72,75,76 params=out,in
+kernel "roundTwice" uses=44,50,51 params=out,in
+kernel "constantIdioms" uses=4,23,52,53,54,55,56 params=out,in,c const=c
+kernel "swaps" uses=53,57,58 params=out,in
+kernel "throughFloat" uses=53,59 params=out,in
+kernel "clamps" uses=53,60,61 params=out,in
+kernel "integers" uses=3,4,5,11,22,23,35,36,37,38,39,62 params=out,in
+kernel "notoriousIntegers" uses=36,63 params=out,in
+kernel "math32" uses=3,4,5,11,64,65,66 params=out,in
+kernel "fastMath" uses=3,4,5,11,65,66,67,68 params=out,in math=fast
+kernel "activations" uses=65,69,70 params=out,in
+kernel "exactMath64" uses=3,4,5,11,23,71,72,73,74 params=out,in
+kernel "exponentials64" uses=3,4,5,11,72,74,75,76 params=out,in
+kernel "trigonometry64" uses=3,4,5,11,72,74,77,78 params=out,in
 
 func "rowOf" :{[]$0} #1 @3 { v1:{} v2:[]$0
 	v3:int = call "weft/gpu:Item.X" v1 @34
@@ -2896,7 +2924,43 @@ func "dotHalves" @49 { v1:{} v2:[]float32 v3:[]{uint16} v4:[]{uint16}
 	store v25 v24 @58
 }
 
-func "byConstant" :[30]$0 #1 @54 { v1:[]$0 v3:$0
+func "roundedTwice" :[3]float32 @51 { v1:float64
+	v2:[2]{uint16} = zero
+	v3:*[2]{uint16} = var v2 @13
+	v4:float32 = convert v1 @36
+	v5:float32 = const "3"
+	v6:float32 = mul v4 v5
+	v7:{uint16} = call "weft/gpu:ToFloat16" v6 @34
+	v8:int = convert v1 @24
+	v9:int = const "1"
+	v10:int = and v8 v9
+	v11:*{uint16} = index v3 v10 @22
+	store v11 v7 @29
+	v12:float32 = convert v1 @54
+	v13:{uint16} = call "weft/gpu:ToFloat16" v12 @52
+	v14:float32 = call "weft/gpu:Float16.Float32" v13 @60
+	v15:float32 = convert v1 @68
+	v16:{uint16} = call "weft/gpu:ToBFloat16" v15 @66
+	v17:float32 = call "weft/gpu:BFloat16.Float32" v16 @74
+	v18:int = const "1"
+	v19:*{uint16} = index v3 v18 @78
+	v20:{uint16} = load v19 @83
+	v21:float32 = call "weft/gpu:Float16.Float32" v20 @83
+	v22:[3]float32 = compose v14 v17 v21 @44
+	return v22 @43
+}
+
+func "roundTwice" @50 { v1:{} v2:[][3]float32 v3:[]float64
+	v4:int = call "weft/gpu:Item.X" v1 @28
+	v5:int = call "weft/gpu:Item.X" v1 @39
+	v6:*float64 = index v3 v5 @35
+	v7:float64 = load v6 @41
+	v8:[3]float32 = call "roundedTwice" v7 @33
+	v9:*[3]float32 = index v2 v4 @24
+	store v9 v8 @30
+}
+
+func "byConstant" :[30]$0 #1 @56 { v1:[]$0 v3:$0
 	v2:*[]$0 = var v1 @10
 	v14:func = closure :$0 {
 		v4:$0 = zero
@@ -3076,7 +3140,7 @@ func "byConstant" :[30]$0 #1 @54 { v1:[]$0 v3:$0
 	return v173 @52
 }
 
-func "idiomsOf" :[4][30]$0 #1 @53 { v1:[]$0 v2:[4]$0
+func "idiomsOf" :[4][30]$0 #1 @55 { v1:[]$0 v2:[4]$0
 	v3:int = const "0"
 	v4:$0 = index v2 v3 @37
 	v5:[30]$0 = call "byConstant" :$0 v1 v4 @33
@@ -3099,7 +3163,7 @@ func "idiomsOf" :[4][30]$0 #1 @53 { v1:[]$0 v2:[4]$0
 	return v21 @26
 }
 
-func "constantIdioms" #1 @50 { v1:{} v2:[][4][30]$0 v3:[]$0 v4:[4]$0
+func "constantIdioms" #1 @52 { v1:{} v2:[][4][30]$0 v3:[]$0 v4:[4]$0
 	v5:int = call "weft/gpu:Item.X" v1 @40
 	v6:int = call "weft/gpu:Item.X" v1 @51
 	v7:[]$0 = slice v3 v6 @47
@@ -3108,7 +3172,7 @@ func "constantIdioms" #1 @50 { v1:{} v2:[][4][30]$0 v3:[]$0 v4:[4]$0
 	store v9 v8 @42
 }
 
-func "swapsOf" :[10]uint64 @56 { v1:[10]uint64
+func "swapsOf" :[10]uint64 @58 { v1:[10]uint64
 	v5:func = closure :uint32 { v2:int
 		v3:uint64 = index v1 v2 @30
 		v4:uint32 = convert v3 @28
@@ -3241,7 +3305,7 @@ func "swapsOf" :[10]uint64 @56 { v1:[10]uint64
 	return v128 @53
 }
 
-func "swaps" @55 { v1:{} v2:[][10]uint64 v3:[][10]uint64
+func "swaps" @57 { v1:{} v2:[][10]uint64 v3:[][10]uint64
 	v4:int = call "weft/gpu:Item.X" v1 @25
 	v5:int = call "weft/gpu:Item.X" v1 @36
 	v6:*[10]uint64 = index v3 v5 @32
@@ -3251,7 +3315,7 @@ func "swaps" @55 { v1:{} v2:[][10]uint64 v3:[][10]uint64
 	store v9 v8 @27
 }
 
-func "throughFloat" @57 { v1:{} v2:[]uint32 v3:[]uint32
+func "throughFloat" @59 { v1:{} v2:[]uint32 v3:[]uint32
 	v4:int = call "weft/gpu:Item.X" v1 @22
 	v5:int = call "weft/gpu:Item.X" v1 @35
 	v6:*uint32 = index v3 v5 @31
@@ -3262,7 +3326,7 @@ func "throughFloat" @57 { v1:{} v2:[]uint32 v3:[]uint32
 	store v10 v9 @24
 }
 
-func "clampsOf" :[8]bool @59 { v1:[]int32
+func "clampsOf" :[8]bool @61 { v1:[]int32
 	v2:[8]bool = zero
 	v3:*[8]bool = var v2 @10
 	v4:int = const "0"
@@ -3421,7 +3485,7 @@ func "clampsOf" :[8]bool @59 { v1:[]int32
 	return v131 @275
 }
 
-func "clamps" @58 { v1:{} v2:[][8]bool v3:[]int32
+func "clamps" @60 { v1:{} v2:[][8]bool v3:[]int32
 	v4:int = call "weft/gpu:Item.X" v1 @28
 	v5:int = call "weft/gpu:Item.X" v1 @39
 	v6:[]int32 = slice v3 v5 @35
@@ -3430,7 +3494,7 @@ func "clamps" @58 { v1:{} v2:[][8]bool v3:[]int32
 	store v8 v7 @30
 }
 
-func "integers" #1 @60 { v1:{} v2:[]uint64 v3:[][2]$0
+func "integers" #1 @62 { v1:{} v2:[]uint64 v3:[][2]$0
 	v4:{[]uint64} = call "rowOf" :uint64 v1 v2 @32
 	v5:*{[]uint64} = var v4 @29
 	v6:int = call "weft/gpu:Item.X" v1 @45
@@ -3443,7 +3507,7 @@ func "integers" #1 @60 { v1:{} v2:[]uint64 v3:[][2]$0
 	call "integerFamily" :$0 v8 v11 @39
 }
 
-func "notoriousIntegers" @61 { v1:{} v2:[]int64 v3:[]int32
+func "notoriousIntegers" @63 { v1:{} v2:[]int64 v3:[]int32
 	v4:int = const "0"
 	v5:*int32 = index v3 v4 @37
 	v6:int32 = load v5 @39
@@ -3503,7 +3567,7 @@ func "notoriousIntegers" @61 { v1:{} v2:[]int64 v3:[]int32
 	v60:int = copy v2 v59 @77
 }
 
-func "gpuMath" @64 { v1:[2]float32 v2:func
+func "gpuMath" @66 { v1:[2]float32 v2:func
 	v3:int = const "0"
 	v4:float32 = index v1 v3 @24
 	v5:int = const "1"
@@ -3590,7 +3654,7 @@ func "gpuMath" @64 { v1:[2]float32 v2:func
 	apply v2 v60 v59 @351
 }
 
-func "math32" @62 { v1:{} v2:[]float32 v3:[][2]float32
+func "math32" @64 { v1:{} v2:[]float32 v3:[][2]float32
 	v4:{[]float32} = call "rowOf" :float32 v1 v2 @26
 	v5:*{[]float32} = var v4 @23
 	v6:int = call "weft/gpu:Item.X" v1 @39
@@ -3603,7 +3667,7 @@ func "math32" @62 { v1:{} v2:[]float32 v3:[][2]float32
 	call "gpuMath" v8 v11 @33
 }
 
-func "fastFamily" @66 { v1:[2]float32 v2:func
+func "fastFamily" @68 { v1:[2]float32 v2:func
 	call "gpuMath" v1 v2 @20
 	v3:string = const "x / y"
 	v4:int = const "0"
@@ -3631,7 +3695,7 @@ func "fastFamily" @66 { v1:[2]float32 v2:func
 	apply v2 v23 v22 @62
 }
 
-func "fastMath" @65 { v1:{} v2:[]float32 v3:[][2]float32
+func "fastMath" @67 { v1:{} v2:[]float32 v3:[][2]float32
 	v4:{[]float32} = call "rowOf" :float32 v1 v2 @26
 	v5:*{[]float32} = var v4 @23
 	v6:int = call "weft/gpu:Item.X" v1 @39
@@ -4045,7 +4109,7 @@ func "math:Tanh" :float64 { v1:float64
 	return v2
 }
 
-func "activations" @67 { v1:{} v2:[][3]float32 v3:[]float32
+func "activations" @69 { v1:{} v2:[][3]float32 v3:[]float32
 	v4:int = call "weft/gpu:Item.X" v1 @30
 	v5:*float32 = index v3 v4 @26
 	v6:float32 = load v5 @32
@@ -4795,7 +4859,7 @@ func "math:Nextafter" :float64 { v1:float64 v2:float64
 	return v28
 }
 
-func "exactMath" @71 { v1:[3]float64 v2:func
+func "exactMath" @73 { v1:[3]float64 v2:func
 	v3:int = const "0"
 	v4:float64 = index v1 v3 @24
 	v5:int = const "1"
@@ -4878,7 +4942,7 @@ func "exactMath" @71 { v1:[3]float64 v2:func
 	apply v2 v61 v60 @337
 }
 
-func "exactMath64" @69 { v1:{} v2:[]float64 v3:[][3]float64
+func "exactMath64" @71 { v1:{} v2:[]float64 v3:[][3]float64
 	v4:{[]float64} = call "rowOf" :float64 v1 v2 @26
 	v5:*{[]float64} = var v4 @23
 	v6:int = call "weft/gpu:Item.X" v1 @39
@@ -7697,7 +7761,7 @@ func "math:Gamma" :float64 { v1:float64
 	return v256
 }
 
-func "exponentials" @74 { v1:[3]float64 v2:func
+func "exponentials" @76 { v1:[3]float64 v2:func
 	v3:int = const "0"
 	v4:float64 = index v1 v3 @24
 	v5:int = const "1"
@@ -7752,7 +7816,7 @@ func "exponentials" @74 { v1:[3]float64 v2:func
 	apply v2 v38 v37 @218
 }
 
-func "exponentials64" @73 { v1:{} v2:[]float64 v3:[][3]float64
+func "exponentials64" @75 { v1:{} v2:[]float64 v3:[][3]float64
 	v4:{[]float64} = call "rowOf" :float64 v1 v2 @26
 	v5:*{[]float64} = var v4 @23
 	v6:int = call "weft/gpu:Item.X" v1 @39
@@ -8450,7 +8514,7 @@ func "math:Atan2" :float64 { v1:float64 v2:float64
 	return v3
 }
 
-func "trigonometry" @76 { v1:[3]float64 v2:func
+func "trigonometry" @78 { v1:[3]float64 v2:func
 	v3:int = const "0"
 	v4:float64 = index v1 v3 @24
 	v5:int = const "1"
@@ -8484,7 +8548,7 @@ func "trigonometry" @76 { v1:[3]float64 v2:func
 	apply v2 v25 v24 @123
 }
 
-func "trigonometry64" @75 { v1:{} v2:[]float64 v3:[][3]float64
+func "trigonometry64" @77 { v1:{} v2:[]float64 v3:[][3]float64
 	v4:{[]float64} = call "rowOf" :float64 v1 v2 @26
 	v5:*{[]float64} = var v4 @23
 	v6:int = call "weft/gpu:Item.X" v1 @39
