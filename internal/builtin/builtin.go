@@ -30,11 +30,11 @@ func word[W any]() Word {
 	return Word{reflect.TypeFor[W](), func(row *native.Row) {
 		words := func(i int) []W { return unsafe.Slice((*W)(row.Args[i].Data), row.Args[i].Len) }
 		number := func(i int) int { return *(*int)(row.Args[i].Data) }
-		dst, src, rows := words(0), words(1), number(2)
-		dstRow, dstPlane, srcRow, srcPlane := number(3), number(4), number(5), number(6)
+		dst, src, rows, step := words(0), words(1), number(2), number(3)
+		dstRow, dstPlane, srcRow, srcPlane := number(4), number(5), number(6), number(7)
 		for x := row.Lo; x < row.Hi; x++ {
 			row.At[0] = x
-			copyRows(gpu.Item(row.Item()), dst, src, rows, dstRow, dstPlane, srcRow, srcPlane)
+			copyRows(gpu.Item(row.Item()), dst, src, rows, step, dstRow, dstPlane, srcRow, srcPlane)
 		}
 	}}
 }

@@ -2,15 +2,15 @@ package builtin
 
 import "github.com/weft-gpu/weft/gpu"
 
-// RowsPerItem is how many rows an item of copyRows moves. With fewer loads in flight
+// RowsPerItem is the most rows that an item of copyRows moves. With fewer loads in flight
 // a GPU's memory idles.
 const RowsPerItem = 4
 
 // copyRows copies word X of rows Y, Y+step and so on, in plane Z. Strides are in words.
 //
 //weft:kernel
-func copyRows[W any](it gpu.Item, dst, src []W, rows, dstRow, dstPlane, srcRow, srcPlane int) {
-	y, step := it.Y(), int((uint(rows)+RowsPerItem-1)/RowsPerItem)
+func copyRows[W any](it gpu.Item, dst, src []W, rows, step, dstRow, dstPlane, srcRow, srcPlane int) {
+	y := it.Y()
 	to, toStep := it.X()+y*dstRow+it.Z()*dstPlane, step*dstRow
 	from, fromStep := it.X()+y*srcRow+it.Z()*srcPlane, step*srcRow
 	if y+3*step < rows {

@@ -12,110 +12,101 @@ import (
 var weftSource embed.FS
 
 const weftIR = `
-decl "" "kernels.go" "copyRows" hash=f28931aea2309bf7
+decl "" "kernels.go" "copyRows" hash=7b317c3c8e4f0a79
 decl "" "kernels.go" "import \"github.com/weft-gpu/weft/gpu\"" hash=07ee87c637130827
-decl "" "kernels.go" "RowsPerItem" hash=6d3c0297c1d2baea
-kernel "copyRows" uses=1,2,3 params=dst,src,rows,dstRow,dstPlane,srcRow,srcPlane
+kernel "copyRows" uses=1,2 params=dst,src,rows,step,dstRow,dstPlane,srcRow,srcPlane
 
-func "copyRows" #1 @1 { v1:{} v2:[]$0 v3:[]$0 v4:int v5:int v6:int v7:int v8:int
-	v9:int = call "weft/gpu:Item.Y" v1 @39
-	v10:uint = convert v4 @46
-	v11:uint = const "4"
-	v12:uint = add v10 v11
-	v13:uint = const "1"
-	v14:uint = sub v12 v13
-	v15:uint = const "4"
-	v16:uint = div v14 v15 @54
-	v17:int = convert v16 @43
-	v18:*int = var v9 @32
-	v19:int = call "weft/gpu:Item.X" v1 @65
-	v20:int = call "weft/gpu:Item.Z" v1 @75
-	v21:int = load v18 @68
-	v22:int = mul v21 v5
-	v23:int = add v19 v22
-	v24:int = mul v20 v6
-	v25:int = add v23 v24
-	v26:int = mul v17 v5
-	v27:*int = var v25 @58
-	v28:int = call "weft/gpu:Item.X" v1 @91
-	v29:int = call "weft/gpu:Item.Z" v1 @101
-	v30:int = load v18 @94
-	v31:int = mul v30 v7
-	v32:int = add v28 v31
-	v33:int = mul v29 v8
-	v34:int = add v32 v33
-	v35:int = mul v17 v7
-	v36:*int = var v34 @84
-	v37:int = load v18 @111
-	v38:int = const "3"
-	v39:int = mul v38 v17
-	v40:int = add v37 v39
-	v41:bool = lt v40 v4
-	if v41 @111 {
-		v42:int = load v36 @129
-		v43:*$0 = index v3 v42 @128
-		v44:$0 = load v43 @130
-		v45:int = load v36 @134
-		v46:int = add v45 v35
-		v47:*$0 = index v3 v46 @133
-		v48:$0 = load v47 @137
-		v49:int = load v36 @141
-		v50:int = const "2"
-		v51:int = mul v50 v35
-		v52:int = add v49 v51
-		v53:*$0 = index v3 v52 @140
-		v54:$0 = load v53 @146
-		v55:int = load v36 @150
-		v56:int = const "3"
-		v57:int = mul v56 v35
-		v58:int = add v55 v57
-		v59:*$0 = index v3 v58 @149
-		v60:$0 = load v59 @155
-		v61:int = load v27 @159
-		v62:int = load v27 @164
-		v63:int = add v62 v26
-		v64:int = load v27 @171
-		v65:int = const "2"
-		v66:int = mul v65 v26
-		v67:int = add v64 v66
-		v68:int = load v27 @180
-		v69:int = const "3"
-		v70:int = mul v69 v26
-		v71:int = add v68 v70
-		v72:*$0 = index v2 v61 @158
-		store v72 v44 @160
-		v73:*$0 = index v2 v63 @163
-		store v73 v48 @167
-		v74:*$0 = index v2 v67 @170
-		store v74 v54 @176
-		v75:*$0 = index v2 v71 @179
-		store v75 v60 @185
-		return @195
+func "copyRows" #1 @1 { v1:{} v2:[]$0 v3:[]$0 v4:int v5:int v6:int v7:int v8:int v9:int
+	v10:int = call "weft/gpu:Item.Y" v1 @39
+	v11:*int = var v10 @34
+	v12:int = call "weft/gpu:Item.X" v1 @49
+	v13:int = call "weft/gpu:Item.Z" v1 @59
+	v14:int = load v11 @52
+	v15:int = mul v14 v6
+	v16:int = add v12 v15
+	v17:int = mul v13 v7
+	v18:int = add v16 v17
+	v19:int = mul v5 v6
+	v20:*int = var v18 @42
+	v21:int = call "weft/gpu:Item.X" v1 @75
+	v22:int = call "weft/gpu:Item.Z" v1 @85
+	v23:int = load v11 @78
+	v24:int = mul v23 v8
+	v25:int = add v21 v24
+	v26:int = mul v22 v9
+	v27:int = add v25 v26
+	v28:int = mul v5 v8
+	v29:*int = var v27 @68
+	v30:int = load v11 @95
+	v31:int = const "3"
+	v32:int = mul v31 v5
+	v33:int = add v30 v32
+	v34:bool = lt v33 v4
+	if v34 @95 {
+		v35:int = load v29 @113
+		v36:*$0 = index v3 v35 @112
+		v37:$0 = load v36 @114
+		v38:int = load v29 @118
+		v39:int = add v38 v28
+		v40:*$0 = index v3 v39 @117
+		v41:$0 = load v40 @121
+		v42:int = load v29 @125
+		v43:int = const "2"
+		v44:int = mul v43 v28
+		v45:int = add v42 v44
+		v46:*$0 = index v3 v45 @124
+		v47:$0 = load v46 @130
+		v48:int = load v29 @134
+		v49:int = const "3"
+		v50:int = mul v49 v28
+		v51:int = add v48 v50
+		v52:*$0 = index v3 v51 @133
+		v53:$0 = load v52 @139
+		v54:int = load v20 @143
+		v55:int = load v20 @148
+		v56:int = add v55 v19
+		v57:int = load v20 @155
+		v58:int = const "2"
+		v59:int = mul v58 v19
+		v60:int = add v57 v59
+		v61:int = load v20 @164
+		v62:int = const "3"
+		v63:int = mul v62 v19
+		v64:int = add v61 v63
+		v65:*$0 = index v2 v54 @142
+		store v65 v37 @144
+		v66:*$0 = index v2 v56 @147
+		store v66 v41 @151
+		v67:*$0 = index v2 v60 @154
+		store v67 v47 @160
+		v68:*$0 = index v2 v64 @163
+		store v68 v53 @169
+		return @179
 	}
 	loop {
-		v76:int = load v18 @200
-		v77:bool = lt v76 v4
-		if v77 @200 {
+		v69:int = load v11 @184
+		v70:bool = lt v69 v4
+		if v70 @184 {
 		} {
 			break
 		}
 		block {
-			v78:int = load v27 @210
-			v79:int = load v36 @215
-			v80:*$0 = index v3 v79 @214
-			v81:$0 = load v80 @216
-			v82:*$0 = index v2 v78 @209
-			store v82 v81 @211
-			v83:int = load v27 @222
-			v84:int = add v83 v26
-			v85:int = load v36 @226
-			v86:int = add v85 v35
-			store v27 v84 @218
-			store v36 v86 @220
+			v71:int = load v20 @194
+			v72:int = load v29 @199
+			v73:*$0 = index v3 v72 @198
+			v74:$0 = load v73 @200
+			v75:*$0 = index v2 v71 @193
+			store v75 v74 @195
+			v76:int = load v20 @206
+			v77:int = add v76 v19
+			v78:int = load v29 @210
+			v79:int = add v78 v28
+			store v20 v77 @202
+			store v29 v79 @204
 		}
-		v87:int = load v18 @205
-		v88:int = add v87 v17
-		store v18 v88 @205
+		v80:int = load v11 @189
+		v81:int = add v80 v5
+		store v11 v81 @189
 	}
 }
 `

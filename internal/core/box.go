@@ -148,6 +148,9 @@ func rowsGroup(words int, target *abi.Target) [2]int {
 	return [2]int{width, items / width}
 }
 
+// wordsToFillUnit is how many a compute unit can move at once. A smaller copy is spread over them all.
+const wordsToFillUnit = 1024
+
 // launchCopyRows copies in the widest words that all the rows are made of.
 func (s *submission) launchCopyRows(dst, src strided, shape [3]int) error {
 	all := shape[0] | dst.offset | dst.stride[1] | dst.stride[2] | src.offset | src.stride[1] | src.stride[2]
@@ -163,9 +166,13 @@ func (s *submission) launchCopyRows(dst, src strided, shape [3]int) error {
 		return Arg{kind: valueArg, bytes: bytes}
 	}
 	word, group := builtin.Words[shift], rowsGroup(shape[0]>>shift, &s.device.limits.Target)
-	grid := Grid([]int{shape[0] >> shift, roundUp(shape[1], builtin.RowsPerItem) / builtin.RowsPerItem, shape[2]})
+	step := shape[1]
+	if words := shape[0] >> shift * shape[1] * shape[2]; words > s.device.limits.ComputeUnits*wordsToFillUnit {
+		step = roundUp(step, builtin.RowsPerItem) / builtin.RowsPerItem
+	}
+	grid := Grid([]int{shape[0] >> shift, step, shape[2]})
 	first := len(s.ownArgs)
-	s.ownArgs = append(s.ownArgs, words(dst), words(src), number(shape[1]),
+	s.ownArgs = append(s.ownArgs, words(dst), words(src), number(shape[1]), number(step),
 		number(dst.stride[1]>>shift), number(dst.stride[2]>>shift),
 		number(src.stride[1]>>shift), number(src.stride[2]>>shift), TypeArg(word.Type))
 	args, types := splitTypes(since(s.ownArgs, first))
