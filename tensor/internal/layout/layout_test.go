@@ -122,7 +122,7 @@ func TestTilesAreFullAndCoverAll(t *testing.T) {
 		if l.Route(4) != Tiled {
 			continue
 		}
-		tiling, got := l.Tile(volume, 4), slices.Repeat([]int{-1}, l.Count())
+		tiling, got := l.Tile(volume, 4, 4), slices.Repeat([]int{-1}, l.Count())
 		if n := tiling.Read.Count(); n > volume || n < min(l.Count(), volume/8) || n*tiling.Count > 2*l.Count() {
 			t.Fatalf("%v has %d tiles of %d", l, tiling.Count, n)
 		}
@@ -145,11 +145,12 @@ func TestTilesAreFullAndCoverAll(t *testing.T) {
 	}
 }
 
-func TestGapsSpreadAShortAxisOverBanks(t *testing.T) {
-	for width, want := range map[int][2]int{8: {64, 2}, 3: {1, 0}, 4096: {1, 0}} {
-		tiling := Dense(4096, width).Permuted([]int{1, 0}).Tile(8192, 2)
-		if period, gap := tiling.Gaps(8, 8, 2); [2]int{period, gap} != want {
-			t.Errorf("rows of %d have a gap of %d after every %d, want %v", width, gap, period, want)
+func TestStagingAvoidsCrowdedBanks(t *testing.T) {
+	for _, c := range [][2][]int{
+		{{4096, 4096}, {1, 0}}, {{4096, 8}, {1, 0}}, {{4096, 3}, {1, 0}}, {{8, 4096}, {1, 0}}, {{4, 915, 410, 32}, {1, 3, 2, 0}},
+	} {
+		if tiling := Dense(c[0]...).Permuted(c[1]).Tile(8192, 2, 8); tiling.cost(2) > 8 {
+			t.Errorf("%v permuted by %v takes %v turns with %+v", c[0], c[1], tiling.cost(2), tiling)
 		}
 	}
 }
