@@ -53,20 +53,14 @@ func generate[T Element](c *call, v value[T], inRuns bool) weft.Op {
 func transpose[T Element](c *call, e *expression, leaf *term, to layout.Layout) weft.Op {
 	src, at := c.extent(leaf.node, leaf.at)
 	size, count := leaf.node.dtype.size(), to.Count()
-	group, wide := c.group, max(c.wide/size, 1)
-	tiling := at.Tile(c.tileVolume(group, count, size), size, wide)
-	if size < 4 && min(tiling.ReadRun, tiling.WriteRun) == 1 && c.maxGroup > group {
-		// Short elements that are not aligned waste most at the ends of runs, so those are made longer.
-		group *= 2
-		tiling = at.Tile(c.tileVolume(group, count, size), size, wide)
-	}
+	tiling := at.Tile(c.tileVolume(count, size), size, max(c.wide/size, 1))
 	volume := tiling.Read.Count()
 
-	held := roundUp(parts(volume, group), min(4, c.held))
+	held := roundUp(parts(volume, c.group), min(4, c.held))
 	_, staged := tiling.Stage.Extent()
 	s := kernels.Staging{
-		Size: roundUp(staged+staged/tiling.Period*tiling.Gap, group), Period: tiling.Period, Gap: tiling.Gap,
-		Held: held, Exact: held*group == volume, ReadRun: gcd(tiling.ReadRun, held), WriteRun: gcd(tiling.WriteRun, held),
+		Size: roundUp(staged+staged/tiling.Period*tiling.Gap, c.group), Period: tiling.Period, Gap: tiling.Gap,
+		Held: held, Exact: held*c.group == volume, ReadRun: gcd(tiling.ReadRun, held), WriteRun: gcd(tiling.WriteRun, held),
 	}
 	origin := kernels.FirstTileFn
 	for _, step := range tiling.Steps {
@@ -77,14 +71,14 @@ func transpose[T Element](c *call, e *expression, leaf *term, to layout.Layout) 
 	if volume == powerOfTwo(volume) { // there are few such boxes
 		inStage = func(l layout.Layout, run int) index { return newIndex(l, run, compiledIn{staged, true}) }
 	}
-	return kernels.TransposeOp(c.groups(tiling.Count, group), kernels.FinishFn[T](c.consume(e, leaf, to, count)), as[T](src), origin,
+	return kernels.TransposeOp(c.groups(tiling.Count, c.group), kernels.FinishFn[T](c.consume(e, leaf, to, count)), as[T](src), origin,
 		inBuffer(tiling.Read, s.ReadRun), inStage(tiling.Stage, s.ReadRun), inStage(tiling.Fetch, 1), inBuffer(tiling.Write, s.WriteRun), volume, s)
 }
 
 // tileVolume is the most elements in a tile. A small copy has small ones, to keep all units busy.
-func (m machine) tileVolume(group, count, size int) int {
-	volume := group * min(m.held, 64/size)
-	for volume > 4*group && (count/volume < 4*m.units || 4*volume*size > 3*m.shared) {
+func (m machine) tileVolume(count, size int) int {
+	volume := m.group * min(m.held, 64/size)
+	for volume > 4*m.group && (count/volume < 4*m.units || 4*volume*size > 3*m.shared) {
 		volume /= 2
 	}
 	return volume

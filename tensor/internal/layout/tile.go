@@ -75,7 +75,7 @@ func (t Tiling) staged(box, readOrder []int, elemSize int) Tiling {
 			best, least = other, cost
 		}
 	}
-	const good = 5
+	const good = 2.5
 	for _, axis := range slices.Backward(readOrder[1:]) {
 		if least > good && box[axis] > 1 {
 			try(with(axis, 1, 0))
