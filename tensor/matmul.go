@@ -48,9 +48,16 @@ func MatMul(a, b *Tensor) *Tensor {
 	if result := quantizedProduct(rows.inBatch(batch), columns.inBatch(batch), shape); result != nil {
 		return result
 	}
-	rows, columns = rows.Cast(d.factor()).inBatch(batch), columns.Cast(d.factor()).inBatch(batch)
-	return operator(d.working(), shape, n, func(c *call) weft.Op { return factors[d.factor()].multiply(c, m, n, depth) },
-		buffered(rows), buffered(columns)).Cast(d)
+	return products(rows.Cast(d.factor()).inBatch(batch), columns.Cast(d.factor()).inBatch(batch), shape).Cast(d)
+}
+
+// products multiplies each line of left with each of right, in their working type. Both have one type and one batch.
+func products(left, right *Tensor, shape []int) *Tensor {
+	if bad := broken(left, right); bad != nil {
+		return bad
+	}
+	d, m, n, depth := left.node.dtype, left.size(-2), right.size(-2), left.size(-1)
+	return operator(d.working(), shape, n, func(c *call) weft.Op { return factors[d].multiply(c, m, n, depth) }, buffered(left), buffered(right))
 }
 
 // inBatch broadcasts all but the last two axes.

@@ -15,6 +15,9 @@ import (
 // fewVectors is the most rows that are multiplied by quantised weights as vectors.
 const fewVectors = 8
 
+// manyRows is so many that decoding the weights into memory costs less than decoding them for each block of rows.
+const manyRows = 256
+
 // quantizedProduct multiplies each line of left with each of right, straight from the blocks of
 // one of them, or else returns nil. Both have the same batch.
 func quantizedProduct(left, right *Tensor, shape []int) *Tensor {
@@ -54,6 +57,8 @@ func (t *Tensor) timesLines(x *Tensor) *Tensor {
 	switch vectors := x.size(-2); {
 	case vectors <= fewVectors:
 		return t.timesVectors(x, shape, vectors, t.lineStarts)
+	case vectors >= manyRows && !t.view.Repeats() && (x.node.dtype == Float16 || x.node.dtype == BFloat16):
+		return products(x, t.Cast(x.node.dtype), shape)
 	case x.node.dtype == Float16:
 		return timesMatrices(t, x, shape, kernels.ToFloat16Fn)
 	case x.node.dtype == BFloat16:

@@ -82,6 +82,15 @@ func TestMatrixProductsInEachBlockFormat(t *testing.T) {
 	}
 }
 
+func TestProductOfManyRowsWithQuantisedWeights(t *testing.T) {
+	rig.Each(t, func(t *testing.T, dev *weft.Device) {
+		packed, plain := randomWeights(dev, quant.Q4_0, 16, 64)
+		a := wavy(dev, 2, 130, 64).Cast(tensor.Float16).Compute()
+		rounded := plain.Cast(tensor.Float16).Cast(tensor.Float32)
+		wantNear(t, tensor.MatMul(a, packed.Transpose(0, 1)), tensor.MatMul(a, rounded.Transpose(0, 1)), 1e-5)
+	})
+}
+
 func TestBadExpertsAreErrors(t *testing.T) {
 	rig.Each(t, func(t *testing.T, dev *weft.Device) {
 		packed, plain := randomWeights(dev, quant.Q8_0, 3, 4, 32)
