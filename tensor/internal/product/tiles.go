@@ -76,7 +76,9 @@ func (t tiling) partDepth(s Shape) int { return 32 * max(min(t.rows, s.Rows, s.C
 func tilingFor(m machine, s Shape) tiling {
 	all := tilings(m)
 	for _, t := range all {
-		if t.bytes() <= m.MaxSharedBytes && suits(m, s, t.rows, t.columns, t.partDepth(s)) {
+		// A group that has a unit to itself leaves it idle while it starts and ends, which a shallow product cannot hide.
+		alone := m.AsyncCopies && 2*t.bytes() > m.MaxSharedBytes && s.Depth <= t.stages*t.depth
+		if t.bytes() <= m.MaxSharedBytes && !alone && suits(m, s, t.rows, t.columns, t.partDepth(s)) {
 			return t
 		}
 	}
@@ -124,7 +126,7 @@ func blockOf(it gpu.Item, bands int) (batch, down, across int) {
 func multiplyTiles[T gpu.Factor](it gpu.Item, job tileJob, room, pending int, s Shape, bands int,
 	loadA, loadB func(batch, row, run int) ([RunLength]T, bool), mulAdd tileMulAdd[T], store func(batch, row, column int, sum float32),
 ) {
-	shared := gpu.SharedSlice[T](it, room)
+	shared := gpu.SharedUninit[T](it, room)
 	batch, top, left := blockOf(it, bands)
 	top, left = top*job.rows, left*job.columns
 	steps, ahead := pieces(s.Depth, job.depth), max(job.stages-1, 1)

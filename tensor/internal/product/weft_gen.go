@@ -892,7 +892,7 @@ decl "" "thin.go" "mostThinLines" hash=54ff6f941f6aa348
 decl "" "thin.go" "addRows" hash=e6904568789d7773
 decl "" "tiles.go" "mulAddHalves" hash=a169fad593c5727f
 decl "" "tiles.go" "mulAddBrains" hash=31525578e6ab4b1f
-decl "" "tiles.go" "multiplyTiles" hash=e20a26a68b90b87a
+decl "" "tiles.go" "multiplyTiles" hash=6ee610330eb9950f
 decl "" "tiles.go" "tileJob" hash=c6dd26cb472f23fe
 decl "" "tiles.go" "tiling" hash=bf471fc6a443273e
 decl "" "transposed.go" "spread" hash=38e1402284cab847
@@ -4646,7 +4646,7 @@ func "mulAddBrains" :{*float32} @125 { v1:{} v2:{*{uint16}} v3:{*{uint16}} v4:{*
 }
 
 func "multiplyTiles" #1 @126 { v1:{} v2:{{int,int,int,int,int,int},{int,int,int,int,bool,bool,bool},{int,int,int,int,bool,bool,bool},bool,bool,uint8} v3:int v4:int v5:{int,int,int,int} v6:int v7:func v8:func v9:func v10:func
-	v11:[]$0 = call "weft/gpu:SharedSlice" :$0 v1 v3 @79
+	v11:[]$0 = call "weft/gpu:SharedUninit" :$0 v1 v3 @79
 	v12:int v13:int v14:int = call "blockOf" v1 v6 @92
 	v15:*int = var v13 @87
 	v16:*int = var v14 @89
