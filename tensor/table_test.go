@@ -54,6 +54,7 @@ func checkCase(t *testing.T, dev *weft.Device, c *tensorcases.Case, dtype tensor
 	inputs := make([]*tensor.Tensor, len(operands))
 	for i, o := range operands {
 		inputs[i] = o.Packed(upload(dev, o, views))
+		rig.Must(t, inputs[i].Err())
 	}
 	result, want := c.Build(inputs), c.Reference(operands)
 	if err := result.Err(); err != nil {

@@ -11,7 +11,7 @@ import (
 
 func TestAgreesWithPyTorch(t *testing.T) {
 	// The last image's, as bench/peers/convnet.py prints them.
-	want := []float64{0.115980, 0.035596, 0.135686, 0.109775, 0.195364, 0.095131, 0.100154, 0.050664, 0.127201, 0.034449}
+	want := []float64{0.1159799, 0.0355960, 0.1356863, 0.1097752, 0.1953639, 0.0951312, 0.1001538, 0.0506638, 0.1272012, 0.0344489}
 	testdev.Each(t, func(t *testing.T, dev *weft.Device) {
 		all, err := run(dev, filepath.Join(t.TempDir(), "network.safetensors"))
 		if err != nil {
