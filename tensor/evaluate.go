@@ -2,6 +2,7 @@ package tensor
 
 import (
 	"github.com/weft-gpu/weft"
+	"github.com/weft-gpu/weft/internal/ints"
 	"github.com/weft-gpu/weft/tensor/internal/kernels"
 	"github.com/weft-gpu/weft/tensor/internal/layout"
 )
@@ -56,10 +57,10 @@ func transpose[T Element](c *call, e *expression, leaf *term, to layout.Layout) 
 	tiling := at.Tile(c.tileVolume(count, size), size, max(c.wide/size, 1))
 	volume := tiling.Read.Count()
 
-	held := roundUp(parts(volume, c.group), min(4, c.held))
+	held := ints.RoundUp(ints.Parts(volume, c.group), min(4, c.held))
 	_, staged := tiling.Stage.Extent()
 	s := kernels.Staging{
-		Size: roundUp(staged+staged/tiling.Period*tiling.Gap, c.group), Period: tiling.Period, Gap: tiling.Gap,
+		Size: ints.RoundUp(staged+staged/tiling.Period*tiling.Gap, c.group), Period: tiling.Period, Gap: tiling.Gap,
 		Held: held, Exact: held*c.group == volume, ReadRun: gcd(tiling.ReadRun, held), WriteRun: gcd(tiling.WriteRun, held),
 	}
 	origin := kernels.FirstTileFn
@@ -83,5 +84,3 @@ func (m machine) tileVolume(count, size int) int {
 	}
 	return volume
 }
-
-func roundUp(n, multiple int) int { return parts(n, multiple) * multiple }

@@ -4,6 +4,7 @@ import (
 	"math/bits"
 
 	"github.com/weft-gpu/weft"
+	"github.com/weft-gpu/weft/internal/ints"
 	"github.com/weft-gpu/weft/tensor/internal/kernels"
 )
 
@@ -39,7 +40,7 @@ func (m machine) groups(n, items int) weft.Range { return weft.Grid(n * items).G
 // teams is a grid of n teams.
 func (m machine) teams(n int, t kernels.Team) weft.Range {
 	items := max(t.Size, m.group)
-	return m.groups(parts(n*t.Size, items), items)
+	return m.groups(ints.Parts(n*t.Size, items), items)
 }
 
 // team chooses how to share each of some rows, of a width that run divides. It spans the
@@ -48,12 +49,12 @@ func (m machine) team(rows, width, run, most int) kernels.Team {
 	const steps, sector = 4, 8 // loads in flight for each item, and the fewest neighbours worth loading together
 	run = min(run, m.held)
 	runs, maxSteps := width/run, m.held/run
-	size := max(powerOfTwo(parts(runs, min(max(steps, 16/run), maxSteps))), min(powerOfTwo(runs), parts(sector, run)))
+	size := max(powerOfTwo(ints.Parts(runs, min(max(steps, 16/run), maxSteps))), min(powerOfTwo(runs), ints.Parts(sector, run)))
 	for size < runs && rows*size < m.units*m.group {
 		size *= 2
 	}
 	size = min(size, most)
-	return kernels.Team{Size: size, Steps: min(parts(runs, size), maxSteps), Run: run}
+	return kernels.Team{Size: size, Steps: min(ints.Parts(runs, size), maxSteps), Run: run}
 }
 
 // powerOfTwo is the least that is not below n, which is positive.

@@ -6,6 +6,7 @@ import (
 
 	"github.com/weft-gpu/weft"
 	"github.com/weft-gpu/weft/algo"
+	"github.com/weft-gpu/weft/internal/ints"
 	"github.com/weft-gpu/weft/tensor/internal/kernels"
 )
 
@@ -84,7 +85,7 @@ func (t *Tensor) reduce(op kernels.Op, axes []int) *Tensor {
 func (t *Tensor) across(width int) bool {
 	rows, columns, _ := t.likelyLayout().Split(width)
 	down, along := rows.Inner(), columns.Inner()
-	return down.Size > 1 && down.Stride != 0 && max(down.Stride, -down.Stride) < max(along.Stride, -along.Stride)
+	return down.Size > 1 && down.Stride != 0 && ints.Abs(down.Stride) < ints.Abs(along.Stride)
 }
 
 // reduce combines each row of a width. It goes in rounds, each of which leaves a few parts of every row.
@@ -96,10 +97,10 @@ func (n numberOf[T]) reduce(op kernels.Op, x *Tensor, width int) *Tensor {
 		t := kernels.Team{Size: 1, Steps: min(width, 16, m.held), Run: 1}
 		if !across {
 			run := c.runOf(0, width)
-			t = m.team(rows*count, roundUp(parts(width, count), run), run, m.group)
+			t = m.team(rows*count, ints.RoundUp(ints.Parts(width, count), run), run, m.group)
 		}
 		return kernels.ReduceOp(m.teams(rows*count, t), storeOf[T](c), valueOf[T](c, 0, width),
-			rows, width/t.Run, count, parts(width, count*t.Span()), t, identity[T](op), kernels.ArithmeticFn[T](op))
+			rows, width/t.Run, count, ints.Parts(width, count*t.Span()), t, identity[T](op), kernels.ArithmeticFn[T](op))
 	}, once(x))
 	if count == 1 {
 		return partial
@@ -113,13 +114,13 @@ func (m machine) partsOfRow(rows, width int, across bool) int {
 	const itemsPerUnit, mostTerms = 2048, 2048
 	switch {
 	case m.serial:
-		return parts(width, mostTerms)
+		return ints.Parts(width, mostTerms)
 	case across && width <= 256, !across && width <= 64*m.group: // less time than another launch
 		return 1
 	case across:
-		return max(min(m.units*itemsPerUnit/rows, parts(width, 64)), parts(width, mostTerms))
+		return max(min(m.units*itemsPerUnit/rows, ints.Parts(width, 64)), ints.Parts(width, mostTerms))
 	}
-	return max(min(32*m.units/rows, parts(width, 16*m.group)), parts(width, mostTerms*m.group))
+	return max(min(32*m.units/rows, ints.Parts(width, 16*m.group)), ints.Parts(width, mostTerms*m.group))
 }
 
 func identity[T kernels.Number](op kernels.Op) (v T) {

@@ -5,6 +5,7 @@ import (
 
 	"github.com/weft-gpu/weft"
 	"github.com/weft-gpu/weft/algo"
+	"github.com/weft-gpu/weft/internal/ints"
 	"github.com/weft-gpu/weft/tensor/internal/kernels"
 )
 
@@ -119,8 +120,8 @@ func (m machine) leastKeys(keys func() *Tensor, k int) *Tensor {
 	least := keys()
 	width := least.size(-1)
 	if rows := least.Len() / width; width >= 1024 && width >= 64*k {
-		classes := kernels.Classes{Count: powerOfTwo(max(parts(width, largestClass), int(math.Sqrt(float64(width*k))))), Width: width}
-		size := parts(width, classes.Count)
+		classes := kernels.Classes{Count: powerOfTwo(max(ints.Parts(width, largestClass), int(math.Sqrt(float64(width*k))))), Width: width}
+		size := ints.Parts(width, classes.Count)
 		leaders := operator(Int64, []int{rows, classes.Count}, classes.Count, func(c *call) weft.Op {
 			return generate(c, kernels.LeastOfClassFn(valueOf[int64](c, 0, width), classes, size), false)
 		}, once(least))
@@ -153,12 +154,12 @@ func (m machine) sortChunks(keys *Tensor, k int) *Tensor {
 	if longest := m.longestChunk(); size > longest || size > 1024 && keys.Len() > m.units*longest {
 		size = min(size, longest, max(powerOfTwo(8*k), 256)) // a short chunk takes fewer exchanges for each key
 	}
-	chunks, each := parts(width, size), max(size/m.group, min(4, m.keysHeld()))
+	chunks, each := ints.Parts(width, size), max(size/m.group, min(4, m.keysHeld()))
 	if keys.Len() > m.units*m.longestChunk() {
 		each = max(each, m.longestChunk()/m.group/2)
 	}
 	return operator(Int64, []int{rows, chunks * k}, chunks*k, func(c *call) weft.Op {
-		grid := m.groups(parts(rows*chunks*size, m.group*each), m.group)
+		grid := m.groups(ints.Parts(rows*chunks*size, m.group*each), m.group)
 		return kernels.SortChunksOp(grid, storeOf[int64](c), valueOf[int64](c, 0, width), rows, width, chunks, k, size, each)
 	}, once(keys))
 }

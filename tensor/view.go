@@ -3,6 +3,7 @@ package tensor
 import (
 	"slices"
 
+	"github.com/weft-gpu/weft/internal/ints"
 	"github.com/weft-gpu/weft/tensor/internal/layout"
 )
 
@@ -95,9 +96,9 @@ func (t *Tensor) Slice(axis, lo, hi, step int) *Tensor {
 	size := t.size(axis)
 	switch {
 	case step > 0 && 0 <= lo && lo <= hi && hi <= size:
-		return t.with(t.view.Sliced(axis, lo, parts(hi-lo, min(step, size+1)), step))
+		return t.with(t.view.Sliced(axis, lo, ints.Parts(hi-lo, min(step, size+1)), step))
 	case step < 0 && -1 <= hi && hi <= lo && lo < size:
-		return t.with(t.view.Sliced(axis, lo, parts(lo-hi, -max(step, -size-1)), step))
+		return t.with(t.view.Sliced(axis, lo, ints.Parts(lo-hi, -max(step, -size-1)), step))
 	}
 	return failf("%d to %d in steps of %d does not lie along axis %d of shape %v", lo, hi, step, axis, t.Shape())
 }
@@ -154,8 +155,6 @@ func (t *Tensor) copied() *Tensor {
 func (t *Tensor) inMemory() *Tensor {
 	return assemble(t.Shape(), []piece{{t, layout.Dense(t.Shape()...)}})
 }
-
-func parts(n, size int) int { return (n + size - 1) / size }
 
 func gcd(a, b int) int {
 	for b != 0 {

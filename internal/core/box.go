@@ -7,6 +7,7 @@ import (
 
 	"github.com/weft-gpu/weft/internal/abi"
 	"github.com/weft-gpu/weft/internal/builtin"
+	"github.com/weft-gpu/weft/internal/ints"
 )
 
 // CopyBox returns the op that copies the positions of region between two arrays.
@@ -142,7 +143,7 @@ func rowsGroup(words int, target *abi.Target) [2]int {
 	for width < min(words, 64) {
 		width *= 4
 	}
-	if roundUp(words, items) <= words+words/8 {
+	if ints.RoundUp(words, items) <= words+words/8 {
 		width = items
 	}
 	return [2]int{width, items / width}
@@ -168,7 +169,7 @@ func (s *submission) launchCopyRows(dst, src strided, shape [3]int) error {
 	word, group := builtin.Words[shift], rowsGroup(shape[0]>>shift, &s.device.limits.Target)
 	step := shape[1]
 	if words := shape[0] >> shift * shape[1] * shape[2]; words > s.device.limits.ComputeUnits*wordsToFillUnit {
-		step = roundUp(step, builtin.RowsPerItem) / builtin.RowsPerItem
+		step = ints.RoundUp(step, builtin.RowsPerItem) / builtin.RowsPerItem
 	}
 	grid := Grid([]int{shape[0] >> shift, step, shape[2]})
 	first := len(s.ownArgs)

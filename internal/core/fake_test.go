@@ -11,6 +11,7 @@ import (
 
 	"github.com/weft-gpu/weft/internal/abi"
 	"github.com/weft-gpu/weft/internal/driver"
+	"github.com/weft-gpu/weft/internal/ints"
 )
 
 // fakeGPU is a driver that does everything as late and as unhelpfully as the seam
@@ -136,7 +137,7 @@ func (g *fakeGPU) Reaches(*driver.Memory) bool { return false }
 
 func (g *fakeGPU) atoms(r driver.Region) driver.Region {
 	lo := r.Offset / g.atom * g.atom
-	return driver.Region{Memory: r.Memory, Offset: lo, Size: roundUp(r.Offset+r.Size, g.atom) - lo}
+	return driver.Region{Memory: r.Memory, Offset: lo, Size: ints.RoundUp(r.Offset+r.Size, g.atom) - lo}
 }
 
 func onDevice(r driver.Region) []byte { return r.Memory.Handle.(fakeMemory).bytes[r.Offset:][:r.Size] }

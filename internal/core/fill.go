@@ -7,6 +7,7 @@ import (
 	"unsafe"
 
 	"github.com/weft-gpu/weft/internal/driver"
+	"github.com/weft-gpu/weft/internal/ints"
 	"github.com/weft-gpu/weft/internal/order"
 )
 
@@ -50,7 +51,7 @@ func (f *fillStep) plan(s *submission) error {
 
 // copyPattern puts the pattern on the device, and copies it with a stride of 0.
 func (f *fillStep) copyPattern(s *submission) error {
-	image := s.bytes(roundUp(len(f.pattern), 4))
+	image := s.bytes(ints.RoundUp(len(f.pattern), 4))
 	copy(image, f.pattern)
 	pattern, err := s.temporary(len(image))
 	if err != nil {

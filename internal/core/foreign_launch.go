@@ -7,6 +7,7 @@ import (
 	"math"
 
 	"github.com/weft-gpu/weft/internal/driver"
+	"github.com/weft-gpu/weft/internal/ints"
 	"github.com/weft-gpu/weft/internal/order"
 	"github.com/weft-gpu/weft/internal/spirv/reflect"
 )
@@ -89,7 +90,7 @@ func (step *foreignStep) add(s *submission) error {
 	in := foreignInputs{push: s.bytes(k.PushSize), blocks: make([][]byte, len(k.Bindings)), bound: make([]extent, len(k.Bindings))}
 	for i, b := range k.Bindings {
 		if b.Filled {
-			in.blocks[i] = s.bytes(roundUp(b.Size, 16))
+			in.blocks[i] = s.bytes(ints.RoundUp(b.Size, 16))
 			copy(in.blocks[i], b.Data)
 		}
 	}
@@ -130,7 +131,7 @@ func (in *foreignInputs) place(s *submission, a *foreignArg) error {
 	if a.buffer == nil {
 		value, err := a.value(s)
 		if p.Kind == reflect.Uniform {
-			within = s.bytes(roundUp(len(value), 16))
+			within = s.bytes(ints.RoundUp(len(value), 16))
 			in.blocks[p.Binding] = within
 		}
 		copy(within[p.Offset:], value)

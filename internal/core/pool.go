@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"github.com/weft-gpu/weft/internal/driver"
+	"github.com/weft-gpu/weft/internal/ints"
 )
 
 // blockSizes is how much of each kind the pool asks of the driver at least.
@@ -50,14 +51,12 @@ func newPool(dev driver.Device) *pool {
 	return &pool{driver: dev, maxAlloc: dev.Limits().MaxAlloc &^ (driver.Alignment - 1)}
 }
 
-func roundUp(n, step int) int { return (n + step - 1) / step * step }
-
 // take leases at least size bytes, and never none.
 func (p *pool) take(kind driver.MemoryKind, size int) (lease, error) {
 	if size > p.maxAlloc {
 		return lease{}, fmt.Errorf("%w: the device's limit for one buffer is %d bytes", driver.ErrOutOfMemory, p.maxAlloc)
 	}
-	size = roundUp(max(size, 1), driver.Alignment)
+	size = ints.RoundUp(max(size, 1), driver.Alignment)
 
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -68,7 +67,7 @@ func (p *pool) take(kind driver.MemoryKind, size int) (lease, error) {
 	}
 	// Without this, a program whose buffers keep growing would hoard every size.
 	p.trim(func(b *block) bool { return b.kind == kind && b.size < size })
-	err := p.grow(kind, min(max(blockSizes[kind], roundUp(size, blockStep)), p.maxAlloc))
+	err := p.grow(kind, min(max(blockSizes[kind], ints.RoundUp(size, blockStep)), p.maxAlloc))
 	if errors.Is(err, driver.ErrOutOfMemory) {
 		p.trim(func(*block) bool { return true })
 		err = p.grow(kind, size)

@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 
 	"github.com/weft-gpu/weft/internal/driver"
+	"github.com/weft-gpu/weft/internal/ints"
 	"github.com/weft-gpu/weft/internal/order"
 )
 
@@ -24,7 +25,7 @@ func (s *submission) relay(dst, src extent) (err error) {
 	size, chunk := dst.Size, dst.Size
 	stageSrc, stageDst := !src.reachable(), !dst.reachable() || !dst.flushable()
 	if stageSrc || stageDst {
-		chunk = min(roundUp(size/fewestHops+1, minChunk), maxChunk)
+		chunk = min(ints.RoundUp(size/fewestHops+1, minChunk), maxChunk)
 	}
 	for at := 0; at < size; at += chunk {
 		n := min(chunk, size-at)
@@ -72,7 +73,7 @@ func (s *submission) staging(d *Device, n, total int) (extent, error) {
 			}
 		}
 	}
-	s.rings = append(s.rings, ring{r.extent, r.next + roundUp(n, driver.Alignment)})
+	s.rings = append(s.rings, ring{r.extent, r.next + ints.RoundUp(n, driver.Alignment)})
 	return r.slice(r.next, n), nil
 }
 
@@ -127,7 +128,7 @@ const (
 // copyOnCores is copy, shared out, since one core is several times slower than the bus.
 // The cores take small pieces, so one that wakes late holds up nothing.
 func copyOnCores(dst, src []byte) {
-	pieces := roundUp(len(dst), copyPiece) / copyPiece
+	pieces := ints.RoundUp(len(dst), copyPiece) / copyPiece
 	cores := min(pieces/4, runtime.GOMAXPROCS(0), copyCores)
 	if cores < 2 {
 		copy(dst, src)

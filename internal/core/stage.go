@@ -6,6 +6,7 @@ import (
 
 	"github.com/weft-gpu/weft/internal/abi"
 	"github.com/weft-gpu/weft/internal/driver"
+	"github.com/weft-gpu/weft/internal/ints"
 	"github.com/weft-gpu/weft/internal/order"
 )
 
@@ -71,7 +72,7 @@ func (st *stage) record(s *submission, nodes []node) error {
 // layOutHeader makes the header, and points each Var argument at its place there.
 func (st *stage) layOutHeader(s *submission, nodes []node) (err error) {
 	var args []*boundArg
-	offsets, size := map[*variable]int{}, roundUp(statusSize, headerAlignment)
+	offsets, size := map[*variable]int{}, ints.RoundUp(statusSize, headerAlignment)
 	for i := range nodes {
 		if nodes[i].launch == 0 {
 			continue
@@ -87,7 +88,7 @@ func (st *stage) layOutHeader(s *submission, nodes []node) (err error) {
 			}
 			if args = append(args, &l.args[j]); offsets[v] == 0 {
 				offsets[v], st.vars = size, append(st.vars, headerVar{v, size})
-				size += roundUp(max(1, len(v.bytes)), headerAlignment)
+				size += ints.RoundUp(max(1, len(v.bytes)), headerAlignment)
 			}
 		}
 	}

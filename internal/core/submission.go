@@ -8,6 +8,7 @@ import (
 
 	"github.com/weft-gpu/weft/internal/abi"
 	"github.com/weft-gpu/weft/internal/driver"
+	"github.com/weft-gpu/weft/internal/ints"
 	"github.com/weft-gpu/weft/internal/order"
 )
 
@@ -274,7 +275,7 @@ func (s *submission) borrow(d *Device, kind driver.MemoryKind, size int) (lease,
 
 // bytes returns zeroed host memory, aligned for any type, that lasts until the release.
 func (s *submission) bytes(size int) []byte {
-	at, room := len(s.arena), roundUp(size, 8)
+	at, room := len(s.arena), ints.RoundUp(size, 8)
 	s.arena = slices.Grow(s.arena, room)[:at+room]
 	clear(s.arena[at:])
 	return s.arena[at : at+size : at+size]

@@ -6,6 +6,7 @@ import (
 
 	"github.com/weft-gpu/weft/internal/abi"
 	"github.com/weft-gpu/weft/internal/flat"
+	"github.com/weft-gpu/weft/internal/ints"
 )
 
 type argument struct {
@@ -76,9 +77,9 @@ func spillOrder(a argument) int {
 func appendSlot(l *abi.Layout, in abi.Input, size int) int {
 	offset := 0
 	if n := len(l.Slots); n > 0 {
-		offset = alignUp(l.Slots[n-1].At+l.Slots[n-1].Size, min(size, 8))
+		offset = ints.RoundUp(l.Slots[n-1].At+l.Slots[n-1].Size, min(size, 8))
 	}
 	l.Slots = append(l.Slots, abi.Slot{Input: in, At: offset, Size: size})
-	l.Size = alignUp(offset+size, 8)
+	l.Size = ints.RoundUp(offset+size, 8)
 	return offset
 }

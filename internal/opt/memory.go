@@ -8,6 +8,7 @@ import (
 
 	"github.com/weft-gpu/weft/internal/abi"
 	"github.com/weft-gpu/weft/internal/flat"
+	"github.com/weft-gpu/weft/internal/ints"
 	"github.com/weft-gpu/weft/internal/ir"
 )
 
@@ -75,8 +76,6 @@ type memoryLowerer struct {
 
 var unsignedOfSize = map[int]reflect.Kind{1: reflect.Uint8, 2: reflect.Uint16, 4: reflect.Uint32, 8: reflect.Uint64}
 
-func alignUp(n, align int) int { return (n + align - 1) / align * align }
-
 func (m *memoryLowerer) plan(f *flat.Func, v *flat.Value) {
 	root := v.Root
 	if _, placed := m.placed[root]; root == nil || placed || m.arrays[partOf(v)] != nil {
@@ -85,17 +84,17 @@ func (m *memoryLowerer) plan(f *flat.Func, v *flat.Value) {
 	switch root.Space {
 	case flat.Table:
 		m.placed[root] = len(f.Tables)
-		f.Tables = append(f.Tables, make([]byte, alignUp(root.Type.Size+1, 16))...)
+		f.Tables = append(f.Tables, make([]byte, ints.RoundUp(root.Type.Size+1, 16))...)
 		copy(f.Tables[m.placed[root]:], root.Data)
 	case flat.Argument:
 		if !root.InMemory && v.Args[0].Op != flat.Const { // push constants can be indexed only uniformly
-			m.placed[root] = appendSlot(&f.Spill, abi.Input{Source: abi.ParamBytes, Index: root.Param}, alignUp(root.Type.Size+1, 8))
+			m.placed[root] = appendSlot(&f.Spill, abi.Input{Source: abi.ParamBytes, Index: root.Param}, ints.RoundUp(root.Type.Size+1, 8))
 		}
 	case flat.Shared, flat.Local:
 		size := partOf(v).size
 		n, isPanel := max(count(root.Type, size), 1), slices.Contains(f.Panels, root)
 		if isPanel {
-			n = alignUp(n, abi.PanelPeriod/size)
+			n = ints.RoundUp(n, abi.PanelPeriod/size)
 		}
 		t := ir.ArrayOf(n, ir.Basic(unsignedOfSize[size]))
 		array := f.NewRoot(flat.Root{Space: root.Space, Type: t, Where: root.Where, Overwritten: root.Overwritten})
@@ -103,7 +102,7 @@ func (m *memoryLowerer) plan(f *flat.Func, v *flat.Value) {
 			m.panels = append(m.panels, array)
 		}
 		if root.Space == flat.Shared {
-			m.shared, m.sharedBytes = append(m.shared, array), m.sharedBytes+alignUp(t.Size, 16)
+			m.shared, m.sharedBytes = append(m.shared, array), m.sharedBytes+ints.RoundUp(t.Size, 16)
 		} else {
 			m.localBytes += t.Size
 		}
@@ -145,7 +144,7 @@ func (m *memoryLowerer) zeroShared() {
 		store := func(i *flat.Value) {
 			m.Access(flat.Store, flat.Void, flat.Attr{Size: size}, flat.Pointer{Tag: m.Tag(array), Offset: m.With(flat.Mul, i, size/t.Elem.Size)}, zeros...)
 		}
-		stores := alignUp(t.Size, size) / size
+		stores := ints.RoundUp(t.Size, size) / size
 		if stores > 16*items {
 			m.Count(m.LocalIndex(), m.Int(flat.I32, stores), items, store)
 			continue

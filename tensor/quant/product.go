@@ -115,6 +115,3 @@ func multiplySerially(it gpu.Item, size extent, pairing Pairing, strips StripFun
 	}
 	store(batch, row, col, sum)
 }
-
-// parts is how many pieces of some size cover n.
-func parts(n, size int) int { return (n + size - 1) / size }

@@ -3,6 +3,7 @@ package quant
 import (
 	"github.com/weft-gpu/weft"
 	"github.com/weft-gpu/weft/gpu"
+	"github.com/weft-gpu/weft/internal/ints"
 )
 
 // On a GPU, a team of items takes a few rows, and its members take turns at their pairs.
@@ -30,7 +31,7 @@ var tilingFor = func(dev *weft.Device, p Product) tiling {
 	if dev.Info().Kind == weft.CPU {
 		return tiling{}
 	}
-	t := tiling{group: 128, team: 8, rows: maxRows, cols: parts(p.Cols, parts(p.Cols, maxCols))}
+	t := tiling{group: 128, team: 8, rows: maxRows, cols: ints.Parts(p.Cols, ints.Parts(p.Cols, maxCols))}
 	if dev.Info().Kind == weft.Software { // it compiles long code for seconds
 		t.rows, t.cols = 1, 1
 	} else if t.cols > 2 {
@@ -38,9 +39,9 @@ var tilingFor = func(dev *weft.Device, p Product) tiling {
 	}
 	// Teams grow while few of their members would idle, and beyond a subgroup only to fill the device.
 	limits, pairs := dev.Limits(), p.Depth/PairLen
-	teams := p.Batches * parts(p.Rows, t.rows) * parts(p.Cols, t.cols)
+	teams := p.Batches * ints.Parts(p.Rows, t.rows) * ints.Parts(p.Cols, t.cols)
 	for next := 2 * t.team; next <= t.group && next < 2*pairs; next *= 2 {
-		busy, underfilled := 8*pairs >= 7*parts(pairs, next)*next, teams*t.team < 512*limits.ComputeUnits
+		busy, underfilled := 8*pairs >= 7*ints.Parts(pairs, next)*next, teams*t.team < 512*limits.ComputeUnits
 		if !underfilled && (!busy || next > limits.SubgroupSize) {
 			break
 		}
@@ -54,7 +55,7 @@ func (p Product) addInTeams(c *weft.Composer, size extent, t tiling) error {
 	if err != nil {
 		return err
 	}
-	groups := weft.Grid(parts(p.Rows, t.rowsPerGroup())*t.group, parts(p.Cols, t.cols), p.Batches).Group(t.group)
+	groups := weft.Grid(ints.Parts(p.Rows, t.rowsPerGroup())*t.group, ints.Parts(p.Cols, t.cols), p.Batches).Group(t.group)
 	c.Add(dealVectorsOp(weft.Grid(p.Depth/4, p.Cols, p.Batches).Group(dealGroup), x, size.pairs, p.Weights.format.Pairing(), p.X),
 		multiplyInTeamsOp(groups, size, t, p.Weights.strips, p.RowStart, x, p.Store))
 	return nil

@@ -1,6 +1,10 @@
 package layout
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/weft-gpu/weft/internal/ints"
+)
 
 // Compose returns the layout that puts position i at inner.At(outer.At(i)), if it finds
 // strides for that. Its axes are outer's, some of them split in several. outer has positions.
@@ -22,12 +26,12 @@ func Compose(outer, inner Layout) (_ Layout, ok bool) {
 			continue
 		}
 		for a.Size > 1 {
-			i := slices.IndexFunc(digits, func(d digit) bool { return d.place <= abs(a.Stride) })
+			i := slices.IndexFunc(digits, func(d digit) bool { return d.place <= ints.Abs(a.Stride) })
 			if i < 0 || a.Stride%digits[i].place != 0 {
 				return Layout{}, false
 			}
 			d, size, step := &digits[i], a.Size, a.Stride/digits[i].place
-			if turn := inner.Axes[i].Size / abs(step); turn > 1 && size%turn == 0 {
+			if turn := inner.Axes[i].Size / ints.Abs(step); turn > 1 && size%turn == 0 {
 				size = turn // the rest of the axis moves the next digit
 			}
 			reach := (size - 1) * step

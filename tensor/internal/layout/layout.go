@@ -1,7 +1,11 @@
 // Package layout is the arithmetic of strided views. It knows no device.
 package layout
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/weft-gpu/weft/internal/ints"
+)
 
 // Axis is Size positions, Stride elements apart.
 type Axis struct{ Size, Stride int }
@@ -189,8 +193,6 @@ func (l Layout) FastestFirst() []int {
 	for i := range order {
 		order[i] = len(order) - 1 - i
 	}
-	slices.SortStableFunc(order, func(a, b int) int { return abs(l.Axes[a].Stride) - abs(l.Axes[b].Stride) })
+	slices.SortStableFunc(order, func(a, b int) int { return ints.Abs(l.Axes[a].Stride) - ints.Abs(l.Axes[b].Stride) })
 	return order
 }
-
-func abs(n int) int { return max(n, -n) }

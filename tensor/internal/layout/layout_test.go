@@ -4,6 +4,8 @@ import (
 	"math/rand/v2"
 	"slices"
 	"testing"
+
+	"github.com/weft-gpu/weft/internal/ints"
 )
 
 func (l Layout) elements() []int {
@@ -33,9 +35,9 @@ func randomView(r *rand.Rand, n int) Layout {
 	for axis, a := range l.Axes {
 		switch first, step := r.IntN(a.Size), 1+r.IntN(2); r.IntN(8) {
 		case 0:
-			l = l.Sliced(axis, first, parts(a.Size-first, step), step)
+			l = l.Sliced(axis, first, ints.Parts(a.Size-first, step), step)
 		case 1:
-			l = l.Sliced(axis, first, parts(first+1, step), -step)
+			l = l.Sliced(axis, first, ints.Parts(first+1, step), -step)
 		case 2:
 			l.Axes[axis] = Axis{3, 0}
 		}

@@ -1,6 +1,10 @@
 package layout
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/weft-gpu/weft/internal/ints"
+)
 
 // Tiling cuts a copy into boxes of one shape, each of which is read in the source's
 // order into a staging array, and written from there in the result's order.
@@ -37,7 +41,7 @@ func (l Layout) Tile(volume, elemSize, longestRun int) Tiling {
 	}
 	for axis, a := range l.Axes {
 		t.Write.Axes = append(t.Write.Axes, Axis{box[axis], result.Axes[axis].Stride})
-		if tiles := parts(a.Size, box[axis]); tiles > 1 {
+		if tiles := ints.Parts(a.Size, box[axis]); tiles > 1 {
 			t.Steps = append(t.Steps, Step{tiles, box[axis], a.Size - box[axis], a.Stride, result.Axes[axis].Stride})
 			t.Count *= tiles
 		}
@@ -134,18 +138,16 @@ func chooseBox(shape []int, orders [2][]int, volume int) []int {
 		grown := min(2*box[axis], shape[axis])
 		if others := held / box[axis]; others*grown > volume {
 			if fits := volume / others; 4*held < 3*volume { // too much would be unused
-				box[axis] = max(box[axis], fits-fits%min(parts(box[axis], 4), 16))
+				box[axis] = max(box[axis], fits-fits%min(ints.Parts(box[axis], 4), 16))
 			}
 			break
 		}
 		held, box[axis] = held/box[axis]*grown, grown
 	}
 	for axis, size := range shape {
-		if tiles := parts(size, box[axis]); tiles < 8 { // with few, the overlap would be a large share
-			box[axis] = parts(size, tiles)
+		if tiles := ints.Parts(size, box[axis]); tiles < 8 { // with few, the overlap would be a large share
+			box[axis] = ints.Parts(size, tiles)
 		}
 	}
 	return box
 }
-
-func parts(n, size int) int { return (n + size - 1) / size }

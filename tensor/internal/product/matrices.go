@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/weft-gpu/weft"
+	"github.com/weft-gpu/weft/internal/ints"
 	"github.com/weft-gpu/weft/tensor/internal/layout"
 )
 
@@ -32,7 +33,7 @@ func MatricesOf[T any](data weft.Buffer[T], at layout.Layout) Matrices[T] {
 
 // Factor reads the matrices, which have so many lines of some depth, in the order that suits their layout.
 func (m Matrices[T]) Factor(lines, depth int) Factor[T] {
-	if lines <= mostThinLines || abs(m.DepthStride) <= abs(m.LineStride) || m.LineStride == 0 {
+	if lines <= mostThinLines || ints.Abs(m.DepthStride) <= ints.Abs(m.LineStride) || m.LineStride == 0 {
 		return m.along(depth)
 	}
 	m.LineStride, m.DepthStride = m.DepthStride, m.LineStride
@@ -54,8 +55,6 @@ func (m Matrices[T]) along(depth int) Factor[T] {
 func dense[T any](data weft.Buffer[T], batches, rows, stride int) Matrices[T] {
 	return Matrices[T]{Data: data, Batch: []Axis{{Size: batches, Stride: rows * stride}}, LineStride: stride, DepthStride: 1}
 }
-
-func abs(n int) int { return max(n, -n) }
 
 // starts returns the function from a batch's number to its offset, in some unit.
 func (m Matrices[T]) starts(unit int) weft.Func[func(batch int) int] {
