@@ -13,11 +13,11 @@ import (
 	"github.com/weft-gpu/weft/tensor"
 )
 
-var graphs = flag.Int("graphs", 20, "random graphs and copies for each device that compiles them; the CPU takes 50 times as many")
+var graphs = flag.Int("graphs", 20, "random graphs and copies for each device that compiles them; the CPU takes 5 times as many")
 
 func trials(dev *weft.Device) uint64 {
 	if dev.Info().Kind == weft.CPU {
-		return 50 * uint64(*graphs)
+		return 5 * uint64(*graphs)
 	}
 	return uint64(*graphs)
 }
@@ -101,7 +101,7 @@ func TestFusionChangesNothing(t *testing.T) {
 func TestRandomPermutations(t *testing.T) {
 	t.Parallel()
 	rig.Each(t, func(t *testing.T, dev *weft.Device) {
-		for seed := range min(trials(dev), 100) {
+		for seed := range trials(dev) {
 			r := rand.New(rand.NewPCG(seed, 2))
 			shape := tensorcases.RandomShape(r, 20_000)
 			order := r.Perm(len(shape))

@@ -3,10 +3,12 @@ package codecheck
 
 import (
 	"bytes"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"os"
 	"os/exec"
+	"sync"
 
 	"github.com/weft-gpu/weft/internal/abi"
 	"github.com/weft-gpu/weft/internal/kernel"
@@ -24,9 +26,9 @@ func Enable() {
 func inspect(f *kernel.Func, target abi.Target, v kernel.Variant, code []byte) error {
 	switch target.Format {
 	case abi.SPIRV:
-		return run(code, "spirv-val", "--target-env", "vulkan1.2", "-")
+		return once(code, func() error { return run(code, "spirv-val", "--target-env", "vulkan1.2", "-") })
 	case abi.PTX:
-		return assemble(code, target.SM)
+		return once(code, func() error { return assemble(code, target.SM) })
 	}
 	// The CPU is always present, so it stands in for the devices that may not be.
 	fused := abi.Vulkan()
@@ -38,6 +40,21 @@ func inspect(f *kernel.Func, target abi.Target, v kernel.Variant, code []byte) e
 		}
 	}
 	return nil
+}
+
+// passed holds the hashes of code that a tool has accepted.
+var passed sync.Map
+
+func once(code []byte, check func() error) error {
+	hash := sha256.Sum256(code)
+	if _, ok := passed.Load(hash); ok {
+		return nil
+	}
+	err := check()
+	if err == nil {
+		passed.Store(hash, true)
+	}
+	return err
 }
 
 func assemble(code []byte, sm int) error {
