@@ -2,7 +2,6 @@ package tensor_test
 
 import (
 	"fmt"
-	"log"
 
 	"github.com/weft-gpu/weft"
 	"github.com/weft-gpu/weft/tensor"
@@ -11,7 +10,7 @@ import (
 func Example() {
 	dev, err := weft.Open()
 	if err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 	defer dev.Close()
 
@@ -29,19 +28,19 @@ func Example() {
 func ExampleCompile() {
 	dev, err := weft.Open()
 	if err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 	defer dev.Close()
 
 	input, _ := weft.Alloc[float32](dev, 3)
 	best, err := tensor.Compile(tensor.FromBuffer(input).Softmax(0).ArgMax(0))
 	if err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 	defer best.Free()
 	for _, scores := range [][]float32{{1, 5, 2}, {7, 0, 3}} {
 		if err := dev.Run(input.WriteOp(scores), best.Batch().Op()); err != nil {
-			log.Fatal(err)
+			panic(err)
 		}
 		fmt.Println(tensor.ToSlice[int64](best.Output(0)))
 	}
